@@ -1,0 +1,1 @@
+from .core.errors import InputError as InputError

@@ -1,0 +1,1 @@
+"""The verbs `constrain` and `design`."""

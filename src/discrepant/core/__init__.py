@@ -1,0 +1,1 @@
+"""What every verb needs: errors, notes, formulas, the executor and the base of all results."""

@@ -1,0 +1,113 @@
+"""One way to run independent tasks: here, on this machine's cores, or on a dask cluster.
+
+Every task runs with one BLAS thread. That is faster for small factorisations, and it makes the
+arithmetic, and so the answer, the same whatever the number of workers.
+"""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar
+
+import loky
+from threadpoolctl import ThreadpoolController
+
+from discrepant.core.errors import InputError
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+_inside_task = ContextVar("inside_task", default=False)
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+
+def run_tasks(
+    function: Callable[[Task], Outcome], tasks: Iterable[Task], *, workers: int | None = None
+) -> Iterator[Outcome]:
+    """Yield `function(task)` for each task, in order.
+
+    An active dask client takes the tasks if there is one. Otherwise `workers` processes do, one a
+    core by default. With `workers=1`, or inside another task, they run in this process.
+    """
+    if workers is not None and workers < 1:
+        raise InputError(f"workers must be 1 or more, not {workers}.")
+    tasks = list(tasks)
+    local = workers == 1 or _inside_task.get()
+    if not local and (client := active_client()):
+        yield from _on_cluster(client, function, tasks)
+    elif local or len(tasks) < 2 or _cores() == 1:
+        yield from (_run(function, task) for task in tasks)
+    else:
+        yield from _in_processes(workers or _cores(), function, tasks)
+
+
+def active_client() -> Any:
+    """The dask client that the user has opened, or None."""
+    distributed = sys.modules.get("distributed")  # without the import there can be no client
+    try:
+        return distributed.default_client() if distributed else None
+    except ValueError:
+        return None
+
+
+def one_thread() -> Any:
+    """A context in which BLAS uses a single thread."""
+    return nullcontext() if _inside_task.get() else _thread_pools().limit(limits=1)
+
+
+def _run(function: Callable[[Task], Outcome], task: Task) -> Outcome:
+    with one_thread():
+        token = _inside_task.set(True)
+        try:
+            return function(task)
+        finally:
+            _inside_task.reset(token)
+
+
+def _in_processes(
+    workers: int, function: Callable[[Task], Outcome], tasks: list[Task]
+) -> Iterator[Outcome]:
+    pool = loky.get_reusable_executor(workers, timeout=120, env=_ONE_THREAD)
+    futures = [pool.submit(_run, function, task) for task in tasks]
+    try:
+        while futures:
+            yield futures[0].result()
+            del futures[0]
+    finally:
+        if not all(future.done() for future in futures):  # after an error or Ctrl-C
+            pool.shutdown(kill_workers=True)
+
+
+def _on_cluster(
+    client: Any, function: Callable[[Task], Outcome], tasks: list[Task]
+) -> Iterator[Outcome]:
+    futures = [client.submit(_run, _Opaque(function, task), None, pure=False) for task in tasks]
+    try:
+        for future in futures:
+            yield future.result()
+    finally:
+        client.cancel(futures)
+
+
+class _Opaque:
+    """A call that dask will not look into, for it rebuilds containers found among arguments."""
+
+    def __init__(self, function: Callable[[Task], Any], task: Task) -> None:
+        self.function, self.task = function, task
+
+    def __call__(self, _: None) -> Any:
+        return self.function(self.task)
+
+
+@cache
+def _cores() -> int:
+    return loky.cpu_count()
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (its BLAS is found only once it is loaded)
+
+    return ThreadpoolController()

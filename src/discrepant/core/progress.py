@@ -1,0 +1,20 @@
+"""A progress bar on standard error, drawn only for a person who is watching."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+
+@contextmanager
+def progress_bar(label: str, *, show: bool = True) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the share of the work done, from 0 to 1."""
+    console = Console(stderr=True)
+    if not (show and (console.is_terminal or console.is_jupyter)):
+        yield lambda share: None
+        return
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    with Progress(*columns, TimeElapsedColumn(), console=console, transient=True) as bar:
+        task = bar.add_task(label, total=1.0)
+        yield lambda share: bar.update(task, completed=share)

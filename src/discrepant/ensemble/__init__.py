@@ -1,0 +1,1 @@
+"""The verb `check`: tests of a perturbed-parameter ensemble against observations."""

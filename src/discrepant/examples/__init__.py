@@ -1,0 +1,1 @@
+"""Small simulators with planted, known flaws."""

@@ -1,0 +1,1 @@
+"""Gridded data: coordinates, time, units, regridding and regions."""

@@ -1,0 +1,1 @@
+"""Gaussian processes: the kernel, the likelihood and the emulator."""

@@ -1,0 +1,1 @@
+"""Results for people: figures, the terminal summary and the HTML report."""

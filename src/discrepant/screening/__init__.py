@@ -1,0 +1,1 @@
+"""The verb `screen`: which inputs the discrepancy depends on."""
