@@ -1,0 +1,56 @@
+"""How people and spreadsheets spell numbers, dates and missing values.
+
+The patterns are matched whole, and suit both Python's engine and Arrow's.
+"""
+
+import re
+import unicodedata
+
+MISSING = (
+    *("", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "<na>", "-", "--", "?", "."),
+    *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
+)
+
+_EXPONENT = r"([eE][-+]?\d+)?"
+PLAIN = rf"[-+]?((\d+\.?\d*|\.\d+){_EXPONENT}|(?i:inf|infinity))"
+THOUSANDS_COMMAS = r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"
+DECIMAL_COMMA = rf"[-+]?((\d+|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d+)?{_EXPONENT}|(?i:inf|infinity))"
+EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+"""A number whose mark could set off decimals or thousands."""
+SPACED = r"[-+]?[1-9]\d{0,2}([ ']\d{3})+([.,]\d+)?"
+
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
+_CLOCK = r"(,?[ T]+\d{1,2}:\d{2}.*)?"
+DATE = (
+    rf"(\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}|\d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{4}}"
+    rf"|\d{{1,2}}/\d{{1,2}}/\d{{2}}|\d{{1,2}}[- ]{_MONTH}[- ]\d{{2,4}}"
+    rf"|{_MONTH} \d{{1,2}},? \d{{4}}){_CLOCK}"
+)
+
+_NUMBER = re.compile("|".join((PLAIN, THOUSANDS_COMMAS, DECIMAL_COMMA, SPACED)))
+_DATE = re.compile(DATE)
+
+
+def plain(cell: str) -> str:
+    """A cell without padding or typographic forms of digits, spaces and the minus sign."""
+    if not cell.isascii():
+        cell = "".join(
+            letter
+            if unicodedata.category(letter) == "No"
+            else unicodedata.normalize("NFKC", letter)
+            for letter in cell  # a raised 2 or a half must not turn into digits
+        ).replace("\N{MINUS SIGN}", "-")
+    return cell.strip()
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in MISSING
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(plain(cell)) is not None
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number or a date, as opposed to a name."""
+    return is_number(cell) or _DATE.fullmatch(cell.strip()) is not None
