@@ -1,0 +1,133 @@
+"""What `constrain` found."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from discrepant.core.errors import InputError, counted, listing
+from discrepant.core.result import Result
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ConstrainResult(Result):
+    """The parameter settings that the observations do not rule out."""
+
+    plausible_fraction: float
+    """The share of parameter space that is plausible. Zero if no such setting was found."""
+    cut: float
+    """A setting is plausible if no output in use has an implausibility above this."""
+    least_implausibility: float
+    """The implausibility of the least implausible setting that was found."""
+    parameters: pd.DataFrame
+    """A row a parameter. `scale` is "linear", "log", "levels" (a few numbers) or "category".
+    `low` and `high` bound what was explored, and `lower` and `upper` what is plausible (NaN if
+    nothing is, and for a category). `kept` is the plausible share of the range or of the levels.
+    `best` is the setting that fits best, and `presses` is "low", "high" or "" according to the
+    bound that the best settings crowd against."""
+    samples: pd.DataFrame
+    """Plausible settings, spread evenly over the region: a column a parameter, for pair plots.
+    It has no rows if the region is empty."""
+    next_wave: pd.DataFrame
+    """Plausible settings far from each other, to run next."""
+    design: pd.DataFrame
+    """The members' settings."""
+    outputs: pd.DataFrame
+    """A row an output: a column of a table, or a variable in a season and region.
+    `status` is "used", "partly used", "tolerated", "structural error" or "not predictable".
+    `cells` and `cells_used` count its cells. `plausible_alone` is the share of parameter space that
+    it would leave by itself, and `overlap` the share of that which the other outputs in use leave
+    too. `tolerance` is the extra standard deviation that it was given. `skill` (the share of
+    variance predicted), `error` (root mean square) and `coverage` (of 95% intervals) are the
+    emulator's, by leave-one-out."""
+    influence: pd.DataFrame
+    """Outputs by parameters: how far that output alone moves that parameter's distribution, from 0
+    (not at all) to 1."""
+    validation: pd.DataFrame
+    """Leave-one-out predictions, in long form: `output`, `simulated`, `predicted` and `sd`.
+    A large output is represented by a sample of its cells."""
+    conflicts: tuple[str, ...]
+    """The outputs that cannot be matched together with the rest, worst first."""
+    check: Result
+    """The result of `check` on the same input."""
+    judge: Callable[[Any], pd.Series] | None = field(default=None, metadata={"saved": False})
+    """What `implausibility` calls. It holds the emulator, which is not saved."""
+
+    def implausibility(self, settings: Any) -> pd.Series:
+        """The implausibility of each row of a table of settings. Compare it with `cut`."""
+        if self.judge is None:
+            raise InputError("A saved result does not hold its emulator. Run constrain again.")
+        return self.judge(settings)
+
+    @property
+    def outputs_used(self) -> tuple[str, ...]:
+        """The outputs that take part in the match, wholly or in part."""
+        return tuple(self.outputs.index[self.outputs["cells_used"] > 0])
+
+    @property
+    def verdict(self) -> str:
+        return " ".join([*self._finding(), *self._left_out(), *self._bounds()])
+
+    def _finding(self) -> list[str]:
+        if not self.outputs_used:
+            return ["No output can be used, so nothing constrains the parameters."]
+        used = counted(len(self.outputs_used), "output")
+        if self.samples.empty:
+            return [
+                f"No setting of the parameters is plausible on the {used} in use.",
+                f"The nearest has an implausibility of {self.least_implausibility:.3g}, against a "
+                f"cut of {self.cut:.3g}.",
+            ]
+        share = f"{100 * self.plausible_fraction:.3g}%"
+        narrowed = self.parameters[self.parameters["kept"] < 0.9].sort_values("kept").index
+        return [
+            f"{share} of parameter space remains plausible on {used}.",
+            f"The plausible range is narrower for {listing(narrowed)}."
+            if len(narrowed)
+            else "Taken one at a time, every parameter keeps nearly all of its range.",
+        ]
+
+    def _left_out(self) -> list[str]:
+        sentences = []
+        if self.conflicts:
+            sentences.append(f"In conflict with the other outputs: {listing(self.conflicts)}.")
+        for status, words in {
+            "structural error": "Set aside for structural error",
+            "partly used": "Used only where the ensemble reaches the observations",
+            "tolerated": "Given extra tolerance for structural error",
+            "not predictable": "Not predictable from the parameters, and so not used",
+        }.items():
+            if len(names := self.outputs.index[self.outputs["status"] == status]):
+                sentences.append(f"{words}: {listing(names)}.")
+        return sentences
+
+    def _bounds(self) -> list[str]:
+        pressed = self.parameters["presses"]
+        ends = [f"the {end} end of {name}" for name, end in pressed.items() if end]
+        return [f"The best settings press on {listing(ends)}."] if ends else []
+
+    def summary(self) -> dict[str, Any]:
+        ranges = self.parameters[["lower", "upper"]].astype(float)
+        return {
+            "plausible_fraction": self.plausible_fraction,
+            "cut": self.cut,
+            "parameters": ranges.to_dict("index"),
+            "outputs_used": list(self.outputs_used),
+            "outputs_set_aside": self.outputs.loc[
+                self.outputs["cells_used"] == 0, "status"
+            ].to_dict(),
+            "conflicts": list(self.conflicts),
+            "presses": {name: end for name, end in self.parameters["presses"].items() if end},
+            "verdict": self.verdict,
+            "notes": list(self.notes),
+        }
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {
+            "parameters": self.parameters,
+            "outputs": self.outputs,
+            "influence": self.influence,
+            "next_wave": self.next_wave,
+            "plausible_settings": self.samples,
+        }
