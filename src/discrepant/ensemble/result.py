@@ -1,0 +1,202 @@
+"""What `check` finds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from discrepant.core.errors import counted, listing
+from discrepant.core.result import Result
+
+VERDICTS = ("consistent", "suspect", "inconsistent", "not tested")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class CheckResult(Result):
+    """Whether an ensemble reaches the observations, and where it does not."""
+
+    p_value: float
+    """The headline: the cell, field and joint tests as one test."""
+    cell_p_value: float
+    """Is any one cell out of reach? The least adjusted p-value."""
+    field_p_value: float
+    """Are the observations as a whole further from the members than those are from each other?"""
+    joint_p_value: float
+    """Do the observations break the relations between cells that every member keeps?"""
+    level: float
+    least_p_value: float
+    """The least p-value that this many members can give. Above `level` nothing can be rejected."""
+    members: int
+    """How many members were used."""
+    error: str | None
+    """The observation error in words, or None where it was taken as zero."""
+    conflicts: tuple[str, ...]
+    """The outputs that must go before the joint test passes, worst first."""
+    conflict_pair: tuple[str, ...]
+    """The worst conflict and the output that it clashes with most, or nothing."""
+    fields: dict[str, xr.Dataset]
+    """The findings by cell, for each variable. A table is one entry, on the dimension `output`.
+
+    A grid's dimensions are `lat` and `lon`, whatever the files call them. Means add `season` and
+    `region`; bands have the coordinate `lat` along `region`. `attrs["units"]` gives the units.
+
+    - `observed`, `error` (its standard deviation), `members_used`
+    - `mean`, `spread`, `lowest`, `highest`: of the members, without observation error
+    - `miss` (ensemble mean minus observed), `z` (miss over spread and error together), `outside`
+    - `p_value`, `p_adjusted`, and `verdict`, which is one of `VERDICTS`
+    - `p_published`: Algorithm 2. `p_absolute`: Algorithm 3 with T_ABS, up to 500 cells
+    - `emd`; with observation error, `kl` and `bhattacharyya`
+    - `members`, with the dimension `member` first, up to 500 cells
+    - `depends_on_product`, with several observation products on the same cells
+    """
+    outputs: pd.DataFrame
+    """A row an output: a table's column, or a variable in a season and region.
+
+    Columns: `decision` (keep, drop or uninformative), `reason`, `p_adjusted`, `cells`,
+    `cells_inconsistent`, `observed` and `mean` (area means), `spread` and `error` (root mean
+    squares), `extra_error` (the further standard deviation that makes a dropped output
+    plausible), `units`, `variable`, `season` and `region`.
+    """
+    output_members: pd.DataFrame
+    """Each member's area mean, with a column for each of the (at most 500 worst) outputs."""
+    samples: xr.Dataset
+    """The distributions in every cell, or in the 24 worst, for histograms.
+
+    On (`member`, `cell`): `members`, `members_with_error` and `observed_with_error`. On `cell`,
+    whose labels are in words: `observed`, `p_adjusted` and `units`. On `member`: `weight`.
+    """
+    diagnostic: xr.Dataset
+    """Algorithm 3 for each `variable`: `observed`, `p_value`, and `null` along `draw`.
+
+    `attrs["statistic"]` names the statistic.
+    """
+    products: dict[str, "CheckResult"] = field(default_factory=dict)
+    """With several observation products, the result for each. The rest is about the first."""
+
+    @property
+    def cells(self) -> xr.Dataset:
+        """`fields` as one Dataset. Several variables lie along `variable`, or else `cell`."""
+        fields = list(self.fields.values())
+        if len(fields) == 1:
+            return fields[0]
+        if all(each.coords.equals(fields[0].coords) for each in fields) and (
+            len({each.verdict.shape for each in fields}) == 1
+        ):
+            names = pd.Index(list(self.fields), name="variable", dtype=object)
+            return xr.concat(fields, names, combine_attrs="drop_conflicts")
+        return xr.Dataset.from_dataframe(self._cell_table().rename_axis("cell"))
+
+    @property
+    def cells_tested(self) -> int:
+        return int(self.outputs["cells"].sum())
+
+    @property
+    def cells_inconsistent(self) -> int:
+        return int(self.outputs["cells_inconsistent"].sum())
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the headline test finds that the ensemble does not reach the observations."""
+        return self.p_value <= self.level
+
+    @property
+    def verdict(self) -> str:
+        sentences = [*self._across_products(), self._headline(), *self._evidence()]
+        if self.rejected:
+            sentences.append(
+                "Either the model is structurally wrong or its parameter ranges are too narrow."
+            )
+        if self.error is None:
+            sentences.append("The observation error was taken as zero.")
+        return " ".join(sentences)
+
+    def summary(self) -> dict[str, Any]:
+        numbers = {
+            "verdict": self.verdict,
+            "members": self.members,
+            "cells_tested": self.cells_tested,
+            "cells_inconsistent": self.cells_inconsistent,
+            "cells_outside_range": sum(int(each.outside.sum()) for each in self.fields.values()),
+            "p_value": self.p_value,
+            "cell_p_value": self.cell_p_value,
+            "field_p_value": self.field_p_value,
+            "joint_p_value": self.joint_p_value,
+            "conflicts": list(self.conflicts),
+            "decisions": self.outputs["decision"].to_dict(),
+            "notes": list(self.notes),
+        }
+        products = {name: result.summary() for name, result in self.products.items()}
+        return numbers | ({"products": products} if products else {})
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = {"outputs": self.outputs, "cells": self._cell_table()}
+        if self.products:
+            decisions = pd.DataFrame(
+                {name: result.outputs["decision"] for name, result in self.products.items()}
+            )
+            tables["products"] = decisions.assign(depends_on_product=decisions.nunique(axis=1) > 1)
+        return tables
+
+    def _cell_table(self) -> pd.DataFrame:
+        frames = {}
+        for name, cells in self.fields.items():
+            cells = cells.drop_dims("member", errors="ignore")
+            dims = cells.verdict.dims
+            frame = cells.to_dataframe(dims) if dims else cells.expand_dims("cell").to_dataframe()
+            frames[name] = frame.reset_index(drop=not dims)
+        if len(frames) == 1:
+            return next(iter(frames.values()))
+        return pd.concat(frames, names=["variable"]).reset_index(0).reset_index(drop=True)
+
+    def _headline(self) -> str:
+        if self.least_p_value > self.level:
+            return (
+                f"Too few members to tell: with {self.members} the least possible p-value is "
+                f"{self.least_p_value:.2g}, so nothing can be rejected at level {self.level:g}. "
+                f"That takes {np.ceil(1 / self.level - 1 - 1e-9):.0f} of equal weight."
+            )
+        p = f"p = {self.p_value:.2g}"
+        if self.rejected:
+            return f"The ensemble does not reach the observations ({p})."
+        if min(self.cell_p_value, self.field_p_value, self.joint_p_value) <= self.level:
+            return f"The evidence is borderline: one test objects, but not all three as one ({p})."
+        return f"No sign of structural error: the observations look like one more member ({p})."
+
+    def _evidence(self) -> list[str]:
+        sentences = []
+        if self.cells_inconsistent:
+            missed = self.outputs.query("cells_inconsistent > 0")
+            worst = missed.sort_values("cells_inconsistent", ascending=False, kind="stable")
+            where = f": {listing(worst.index, most=4)}" if len(self.outputs) > 1 else ""
+            sentences.append(
+                f"It misses {self.cells_inconsistent:,} of {counted(self.cells_tested, 'cell')}"
+                f"{where}."
+            )
+        elif self.conflicts and len(self.outputs) > 1:
+            sentences.append(
+                "No cell is out of reach alone, but the members do not match "
+                f"{listing(self.conflicts, most=4)} together with the rest."
+            )
+        elif self.joint_p_value <= self.level:
+            sentences.append("No cell is out of reach alone, but their pattern is.")
+        elif self.field_p_value <= self.level:
+            sentences.append("No cell is out of reach alone, but the misses add up.")
+        return sentences
+
+    def _across_products(self) -> list[str]:
+        if not self.products or self.least_p_value > self.level:
+            return []
+        missed = [name for name, result in self.products.items() if result.rejected]
+        reached = [name for name in self.products if name not in missed]
+        if missed and reached:
+            finding = (
+                f"The verdict depends on the product: the ensemble misses {listing(missed)}, "
+                f"but not {listing(reached)}."
+            )
+        elif missed:
+            finding = f"The ensemble reaches none of the {len(missed)} observation products."
+        else:
+            finding = f"None of the {len(reached)} observation products shows structural error."
+        return [finding, f"What follows is for {next(iter(self.products))}."]
