@@ -1,0 +1,130 @@
+"""Fitting an emulator's covariance, and conditioning on the runs.
+
+    output = constant + process(x),   covariance s² (R + trend Z Z' + nugget I)
+
+R is the power-exponential correlation and Z the centred inputs. The constant and s² integrate out.
+The other hyperparameters, as logarithms, are a rate for each input, the nugget and the trend.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.optimize import minimize
+
+from discrepant.core.arrays import Floats, Integers
+from discrepant.gp.kernel import Kind, distance
+
+EXPONENTS = 2.0, 1.8
+"""For a smooth response and a rough one. The marginal likelihood chooses."""
+
+# Above this many runs, the likelihood is a product over a few blocks of them.
+_BLOCK_RUNS = 300
+_MOST_BLOCKS = 4
+
+
+def distances(points: Floats, others: Floats, kinds: Integers, exponent: float) -> Floats:
+    """Each input's distance between each pair of rows: inputs by points by others."""
+    stack = np.empty((len(kinds), len(points), len(others)))
+    for j, kind in enumerate(kinds):
+        stack[j] = distance(points[:, j, None], others[:, j], kind, exponent)
+    return stack
+
+
+def trend_basis(points: Floats, kinds: Integers) -> Floats:
+    """The numeric inputs, centred, for a linear trend with random slopes."""
+    return (2 * points - 1) * (kinds == Kind.NUMBER) / np.sqrt(len(kinds))
+
+
+@dataclass(frozen=True)
+class Conditioned:
+    """The runs' covariance K, factorised, with the constant projected out."""
+
+    whitener: Floats
+    """The inverse of K's lower Cholesky factor."""
+    precision: Floats
+    """K⁻¹ less its component along the constant."""
+    averager: Floats
+    """The weights of the outputs in the estimate of the constant."""
+    constant_precision: float
+    weights: Floats
+    """`precision` times the outputs."""
+    misfit: float
+    """The outputs' squared length under `precision`."""
+
+    @classmethod
+    def of(cls, covariance: Floats, outputs: Floats) -> "Conditioned":
+        factor, failed = lapack.dpotrf(covariance.T, lower=1, overwrite_a=1)
+        if failed:
+            raise np.linalg.LinAlgError("The emulator's covariance is not positive definite.")
+        whitener = lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
+        precision = whitener.T @ whitener
+        sums = precision.sum(axis=1)
+        averager = sums / sums.sum()
+        precision -= np.outer(sums, averager)
+        white = whitener @ (outputs - averager @ outputs)  # `precision` would lose more digits
+        return cls(whitener, precision, averager, sums.sum(), white @ whitener, white @ white)
+
+    def left_out(self) -> tuple[Floats, Floats]:
+        """Each output's error when predicted from the others, and the variance expected of it."""
+        diagonal = self.precision.diagonal()
+        errors = self.weights / diagonal
+        misfits = np.maximum(self.misfit - errors * self.weights, 1e-12 * self.misfit)
+        return errors, misfits / (len(errors) - 2) / diagonal
+
+
+class Runs:
+    """Runs on the unit cube with standardised outputs, and their stored distances."""
+
+    def __init__(self, points: Floats, outputs: Floats, kinds: Integers, exponent: float) -> None:
+        self.outputs = outputs
+        self.distances = distances(points, points, kinds, exponent).reshape(len(kinds), -1)
+        basis = trend_basis(points, kinds)
+        self.trend = basis @ basis.T
+
+    def cost(self, logs: Floats) -> tuple[float, Floats]:
+        """Minus the log marginal likelihood, and its gradient."""
+        scales = np.exp(logs)
+        correlation = np.exp(-scales[:-2] @ self.distances).reshape(self.trend.shape)
+        runs = condition(correlation, self.trend, scales, self.outputs)
+        freedom = len(self.outputs) - 1
+        cost = 0.5 * (freedom * np.log(runs.misfit) + np.log(runs.constant_precision))
+        cost -= np.log(runs.whitener.diagonal()).sum()
+        slope = runs.precision - np.outer(runs.weights * (freedom / runs.misfit), runs.weights)
+        by_rate = -(self.distances @ (slope * correlation).ravel())
+        gradient = np.append(by_rate, (slope.trace(), np.vdot(slope, self.trend)))
+        return cost, 0.5 * scales * gradient
+
+
+def condition(correlation: Floats, trend: Floats, scales: Floats, outputs: Floats) -> Conditioned:
+    covariance = correlation + scales[-1] * trend
+    covariance.flat[:: len(outputs) + 1] += scales[-2]
+    return Conditioned.of(covariance, outputs)
+
+
+def most_probable(
+    points: Floats, outputs: Floats, kinds: Integers, exponent: float
+) -> tuple[float, Floats]:
+    """The least cost and the hyperparameters that reach it, under a wide log-normal prior."""
+    count = -(-len(outputs) // _BLOCK_RUNS)
+    blocks = [
+        Runs(points[i::count], outputs[i::count], kinds, exponent)
+        for i in range(min(count, _MOST_BLOCKS))
+        if np.ptp(outputs[i::count]) > 0
+    ]
+    inputs = len(kinds)
+    centre = np.append(np.full(inputs, -2 - np.log(inputs)), (-4, -1))
+    spread = np.append(np.full(inputs, 3.0), (4, 2.5))
+
+    def cost(logs: Floats) -> tuple[float, Floats]:
+        standard = (logs - centre) / spread
+        total, gradient = 0.5 * float(standard @ standard), standard / spread
+        for block in blocks:
+            value, slope = block.cost(logs)
+            total, gradient = total + value, gradient + slope
+        return total, gradient
+
+    # The nugget's floor and the trend's ceiling keep the Cholesky factorisation safe.
+    bounds = [(-16.0, 6.0)] * inputs + [(-19.0, 8.0), (-12.0, 5.0)]
+    best = minimize(cost, centre, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5)
+    return best.fun, np.exp(best.x)
