@@ -1,6 +1,7 @@
 """The operators and functions that a formula may use."""
 
 import ast
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -63,10 +64,9 @@ def compare(test: np.ufunc, left: Any, right: Any) -> Any:
 def _like(value: Any, other: Any) -> Any:
     if not (isinstance(value, str) and _kind(other) == "a date"):
         return value
-    try:
-        return np.datetime64(value)
-    except ValueError:
-        raise ValueError(f'write the date {value!r} in the form "2024-01-31 14:30".') from None
+    if not re.fullmatch(r"\d{4}(-\d\d){0,2}([ T][\d:.]+)?", value):
+        raise ValueError(f'write the date {value!r} in the form "2024-01-31 14:30".')
+    return np.datetime64(value)
 
 
 def _where(condition: Any, if_true: Any, if_false: Any) -> Any:

@@ -58,8 +58,9 @@ def split_table(
     below = sample[start + has_header :]
     while has_header and _is_units(below):
         notes.add(f"Line {below.pop(0)[0]} of {place} was taken for units, and skipped.")
-    body = _body(chain(below, filled), first, has_header, place, notes)
-    lines, columns = _transposed(_without_footer(body, expected, place, notes), names, max_cells)
+    body = _without_footer(chain(below, filled), first, expected, place, notes)
+    body = _at_width(body, first, has_header, place, notes)
+    lines, columns = _transposed(body, names, max_cells)
     return TextTable(names, columns, lines)
 
 
@@ -123,46 +124,51 @@ def _is_units(rows: list[Row]) -> bool:
     return 2 * len(words) > len(cells)
 
 
-def _body(
+def _without_footer(
+    rows: Iterable[Row], header: list[str], expected: set[str], place: str, notes: Notes
+) -> Iterator[Row]:
+    """All but the totals and remarks that end the file."""
+    held: list[tuple[Row, str]] = []
+    for row in rows:
+        words = filter(None, row[1])
+        label = next(words).strip()
+        if _TOTALS.fullmatch(label) and name_key(label) not in expected:
+            held.append((row, "totals"))
+        elif next(words, None) is None and len(header) > 1 and _is_remark(label, row[1]):
+            held.append((row, "a remark"))
+        else:
+            while held:
+                yield held.pop(0)[0]
+            yield row
+    for (line, _), kind in held:
+        notes.add(f"Line {line} of {place} was taken for {kind} below the table, and skipped.")
+
+
+def _is_remark(label: str, cells: list[str]) -> bool:
+    return not is_value(label) and (len(cells) == 1 or " " in label)
+
+
+def _at_width(
     rows: Iterable[Row], first: list[str], has_header: bool, place: str, notes: Notes
 ) -> Iterator[Row]:
     """The rows at the table's width, without comments and repeats of the header."""
     width = len(first)
     named = max(number for number, cell in enumerate(first, 1) if cell.strip())
-    remarks: list[Row] = []
     for line, cells in rows:
         if has_header and cells == first:
             notes.add(f"The header is repeated in {place}; the repeats were skipped.")
         elif cells[0].startswith("# "):
             notes.add(f"Lines of {place} that start with '# ' were skipped as comments.")
-        elif len(cells) == 1 < named and not is_value(cells[0]):
-            remarks.append((line, cells))
-        elif remarks or len(cells) < named or any(map(str.strip, cells[width:])):
-            line, cells = remarks[0] if remarks else (line, cells)
+        elif len(cells) == width:
+            yield line, cells
+        elif len(cells) < named or any(map(str.strip, cells[width:])):
             fix = " Put quotes around a value that holds the separator." * (len(cells) > width)
             raise InputError(
                 f"In {place}, line {line} has {counted(len(cells), 'field')}, "
                 f"but the table has {counted(width, 'column')}.{fix}"
             )
         else:
-            yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
-    if remarks:
-        notes.add(f"The text from line {remarks[0][0]} of {place}, below the table, was skipped.")
-
-
-def _without_footer(
-    rows: Iterable[Row], expected: set[str], place: str, notes: Notes
-) -> Iterator[Row]:
-    """All but the rows of totals at the end."""
-    held: list[Row] = []
-    for row in rows:
-        label = next(filter(None, row[1])).strip()
-        held.append(row)
-        if not _TOTALS.fullmatch(label) or name_key(label) in expected:
-            yield from held
-            held.clear()
-    for line, _ in held:
-        notes.add(f"Line {line} of {place} was taken for totals, and skipped.")
+            yield line, (cells + [""] * width)[:width]
 
 
 def _transposed(

@@ -18,6 +18,7 @@ from discrepant.core.notes import Notes
 from discrepant.io.cells import typed_columns
 from discrepant.io.columns import name_key
 from discrepant.io.layout import SAMPLE_ROWS, Row, likeness, split_table
+from discrepant.io.spellings import is_number
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 50_000_000
@@ -71,20 +72,27 @@ def _read_file(path: Path, expected: set[str], notes: Notes, what: str) -> pd.Da
 
 
 def _text_rows(text: str, expected: set[str], place: str) -> Iterator[Row]:
-    """The rows of a text, split by whichever separator makes the most of a table of it."""
     lines = io.StringIO(text.replace("\0", "")).readlines()
+    sample = list(islice(filter(str.strip, lines), SAMPLE_ROWS))
+    return _split(lines, _separator(sample, expected), place)
+
+
+def _separator(lines: list[str], expected: set[str]) -> str:
+    """Whichever separator makes the most of a table of the lines."""
 
     def fit(separator: str) -> tuple[int, int]:
         try:
-            return likeness(list(islice(_split(lines, separator, place), SAMPLE_ROWS)), expected)
+            return likeness(list(_split(lines, separator, "")), expected)
         except InputError:
             return 0, 1
 
-    head = "".join(lines[:SAMPLE_ROWS])
-    present = [separator for separator in _SEPARATORS if separator in head]
-    fits = {separator: fit(separator) for separator in present} if len(present) > 1 else {}
-    best = max(present, key=lambda separator: fits.get(separator, (0, 0)), default=" ")
-    return _split(lines, best, place)
+    if lines and "," not in lines[0] and not is_number(lines[0]):
+        cells = [line.strip() for line in lines[1:]]
+        if cells and all(" " not in cell and is_number(cell) for cell in cells):
+            return "\t"  # one named column, perhaps with decimal commas
+    lower_half = "".join(lines[(len(lines) - 1) // 2 :])
+    present = [separator for separator in _SEPARATORS if separator in lower_half] or [" "]
+    return max(present, key=fit) if len(present) > 1 else present[0]
 
 
 def _split(lines: list[str], separator: str, place: str) -> Iterator[Row]:
@@ -105,7 +113,7 @@ def _sheet_rows(path: Path, expected: set[str], notes: Notes) -> Iterator[Row]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     def rows(name: str, most: int | None = None) -> Iterator[Row]:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         refuse_above(MAX_CELLS, sheet.total_height * sheet.total_width, f"cells in {path.name}")
         values = sheet.to_python(skip_empty_area=False, nrows=most)
         return ((line, [_cell_text(cell) for cell in row]) for line, row in enumerate(values, 1))
