@@ -7,15 +7,17 @@ import pandas as pd
 
 from discrepant.store.files import create_file
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_FORMULA = re.compile(r"\s*[=+\-@]|\t")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def csv_text(table: pd.DataFrame) -> str:
     """A table as CSV. Its index is written if it has a name or holds labels."""
-    table = with_index_as_columns(table)
-    texts = table.select_dtypes(["object", "string", "category"]).columns
-    table[texts] = table[texts].map(_as_text)
+    numbering = table.index.names == [None] and pd.api.types.is_integer_dtype(table.index)
+    table = table.reset_index(drop=numbering, allow_duplicates=True)
+    for position, dtype in enumerate(table.dtypes):
+        if dtype.kind in "OU":
+            table.isetitem(position, table.iloc[:, position].astype(object).map(_as_text))
     return table.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
 
 
@@ -30,14 +32,9 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     create_file(path, csv_bytes(table))
 
 
-def with_index_as_columns(table: pd.DataFrame) -> pd.DataFrame:
-    """A copy whose index, unless it merely numbers the rows, has become its first columns."""
-    numbering = table.index.names == [None] and pd.api.types.is_integer_dtype(table.index)
-    return table.reset_index(drop=numbering, allow_duplicates=True)
-
-
 def _as_text(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+    if not isinstance(value, str):
+        return value
+    text = value.replace("\r", "\n")  # a bare return goes unquoted, and would start a new row
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

@@ -8,14 +8,11 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from discrepant.core.errors import InputError
-
-Writer = Callable[[Path], object]
-"""Writes one file at the path that it is given."""
 
 _LIST = ".discrepant.json"
 
@@ -37,29 +34,28 @@ def is_foreign(path: Path) -> bool:
     return not known or path.is_symlink() or not path.is_file() or _checksum(path) not in known
 
 
-def replace_files(folder: Path, writers: Mapping[str, Writer]) -> None:
+def replace_files(folder: Path, contents: Mapping[str, bytes]) -> None:
     """Replace our files in a folder by these. The caller has seen that no name is foreign.
 
     Everything is written aside first, so until all of it is safely on disk nothing changes.
     """
     with _staging(folder) as stage:
-        for name, write in writers.items():
-            write(stage / name)
-            _flush(stage / name)
+        for name, content in contents.items():
+            _write(stage / name, content)
         old = _read_list(folder)
-        new = {name: [_checksum(stage / name)] for name in writers}
+        new = {name: [_checksum(stage / name)] for name in contents}
         # While the files move, either version of each is ours, so a kill here can be written over.
-        both = {name: [*old.get(name, []), *new.get(name, [])] for name in old | new}
-        for name, checksums in ("both", both), ("new", new):
-            (stage / name).write_text(json.dumps(checksums, indent=1), encoding="utf-8")
-            _flush(stage / name)
-        (stage / "both").replace(folder / _LIST)
-        for name in writers:
+        either = {name: [*old.get(name, []), *new.get(name, [])] for name in old | new}
+        _write(stage / ".during", json.dumps(either).encode())
+        _write(stage / ".after", json.dumps(new).encode())
+
+        (stage / ".during").replace(folder / _LIST)
+        for name in contents:
             (stage / name).replace(folder / name)
-        for path in folder.iterdir():
+        for path in list(folder.iterdir()):
             if path.name in old and path.name not in new and not is_foreign(path):
                 path.unlink()
-        (stage / "new").replace(folder / _LIST)
+        (stage / ".after").replace(folder / _LIST)
 
 
 def create_file(path: Path, content: bytes) -> None:
@@ -72,8 +68,7 @@ def create_file(path: Path, content: bytes) -> None:
             f"{path} already exists, and was left as it is. Move it or choose another."
         )
     with _staging(path.parent) as stage:
-        (stage / path.name).write_bytes(content)
-        _flush(stage / path.name)
+        _write(stage / path.name, content)
         (stage / path.name).replace(path)
 
 
@@ -106,6 +101,8 @@ def _checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _flush(path: Path) -> None:
-    with path.open("r+b") as file:
+def _write(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
         os.fsync(file.fileno())

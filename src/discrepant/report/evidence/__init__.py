@@ -1,0 +1,1 @@
+"""For each kind of result: the figures and tables of its report, and how to read them."""

@@ -1,0 +1,59 @@
+"""The evidence in a report of `constrain`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from discrepant.calibration.result import ConstrainResult
+from discrepant.ensemble.result import CheckResult
+from discrepant.report.evidence.check import findings
+from discrepant.report.exhibit import Exhibit
+from discrepant.report.outlines.constrain import output_table, parameter_table
+from discrepant.report.plots.panel import Panel
+from discrepant.report.plots.region import (
+    influence_panel,
+    pair_panel,
+    range_panel,
+    validation_panels,
+)
+from discrepant.report.text import number
+
+
+def main_panels(result: ConstrainResult) -> list[Panel]:
+    return [pair_panel(result)]
+
+
+def exhibits(result: ConstrainResult) -> Iterator[Exhibit]:
+    has_region = bool(result.outputs_used) and not result.samples.empty
+    yield Exhibit(
+        "What remains of each parameter",
+        "A setting is plausible if, on every output in use, the emulated model is within "
+        f"{number(result.cut)} standard deviations of the observation. Plausible means not ruled "
+        "out; it does not mean likely.",
+        [range_panel(result)] if has_region else [],
+        [parameter_table(result)],
+    )
+    yield Exhibit(
+        "Parameters in pairs",
+        "The most constrained parameters, two at a time. The darker the blue, the more settings "
+        "of the other parameters stay plausible. A diagonal band means that two parameters can "
+        "make up for each other.",
+        [pair_panel(result)] if has_region and len(result.parameters) > 1 else [],
+    )
+    yield Exhibit(
+        "Which outputs constrain what",
+        "The darker a square, the further that output alone shifts that parameter's plausible "
+        "values.",
+        [influence_panel(result)] if result.influence.notna().any(axis=None) else [],
+        [output_table(result)],
+    )
+    yield Exhibit(
+        "Can the emulator be trusted?",
+        "Each member is predicted from the others. Points should follow the diagonal, and about "
+        "one in twenty should fall outside its 95% interval, marked by a cross. The outputs that "
+        "are hardest to predict come first.",
+        validation_panels(result),
+        most=6,
+    )
+    if isinstance(result.check, CheckResult):
+        first = next(filter(None, findings(result.check)))
+        yield replace(first, caption=f"{result.check.verdict} {first.caption}", most=4)

@@ -1,0 +1,124 @@
+"""The evidence in a report of `screen`."""
+
+from collections.abc import Iterator
+
+from discrepant.report.exhibit import Exhibit
+from discrepant.report.outline import Table, figures, words
+from discrepant.report.outlines.screen import (
+    estimate,
+    group_table,
+    input_table,
+    parameter_table,
+)
+from discrepant.report.plots.chains import posterior_panels, reference_panels, trace_panels
+from discrepant.report.plots.effects import curve_panels, fit_panels, surface_panels
+from discrepant.report.plots.inclusion import inclusion_panels
+from discrepant.report.plots.panel import Panel
+from discrepant.report.text import number, percent, probability, span
+from discrepant.screening.result import ScreenResult
+
+_SMALLEST_INTERACTION = 0.02  # as a share of the discrepancy's variance
+
+
+def main_panels(result: ScreenResult) -> list[Panel]:
+    return inclusion_panels(result) + curve_panels(result, result.flagged[:2])
+
+
+def exhibits(result: ScreenResult) -> Iterator[Exhibit]:
+    yield Exhibit(
+        "Which inputs",
+        "The discrepancy is what the model misses, once noise is set aside. The inclusion "
+        "probability is the chance that it depends on an input; the effect is how much. An input "
+        "can be flagged for certain and still be too small to matter.",
+        inclusion_panels(result) + reference_panels(result),
+        [input_table(result), group_table(result)],
+    )
+    if result.fits_exactly:
+        return
+    yield Exhibit(
+        "Effect curves",
+        "What should be added to the model along each input, with the others averaged out. A "
+        "curve above zero means that the model is too low there, and a flat one that the input is "
+        "handled well. The band holds 95%; the dots are the rows, less the other inputs' effects.",
+        curve_panels(result),
+        most=max(6, min(3 * -(-len(result.flagged) // 3), 24)),
+    )
+    yield Exhibit(
+        "Interactions",
+        "The discrepancy over two inputs at once. Red is where the model is too low. Trust the "
+        "surface only near the dots, which are the data.",
+        surface_panels(result, _interacting(result)),
+        most=4,
+    )
+    yield Exhibit(
+        "What a correction would gain",
+        "Each row is predicted from the other rows, by the model alone and by the model plus its "
+        "discrepancy. The gap between the two is what a repair can win.",
+        fit_panels(result),
+        [_accuracy_table(result), _size_table(result)],
+    )
+    yield Exhibit(
+        "Parameters",
+        "The values that the data support once the model is allowed to be wrong. The bar holds "
+        "95%, and the dashed line is the least-squares fit.",
+        posterior_panels(result),
+        [parameter_table(result)],
+    )
+    yield Exhibit(
+        "Rival explanations",
+        "The most probable sets of mishandled inputs. When several share the probability, the "
+        "data do not choose between them.",
+        tables=[_model_table(result)] if len(result.models) > 1 else [],
+    )
+    yield Exhibit(
+        "The sampler",
+        f"The chains {'converged' if result.converged else 'did not converge'}. Each has its own "
+        "colour, and healthy ones overlap without drifting. An input's rho is 1 while it is inert.",
+        trace_panels(result),
+        most=3 if result.converged else 12,
+    )
+
+
+def _interacting(result: ScreenResult) -> list[str]:
+    pairs = result.interactions
+    flagged = pairs["first"].isin(result.flagged) & pairs["second"].isin(result.flagged)
+    return list(pairs.index[flagged & (pairs["share"] >= _SMALLEST_INTERACTION)])
+
+
+def _accuracy_table(result: ScreenResult) -> Table:
+    return Table(
+        title="Accuracy",
+        caption="",
+        columns=[
+            words("prediction", result.accuracy.index),
+            figures("root-mean-square error", result.accuracy["error"], number),
+            figures("rows inside the 95% interval", result.accuracy["coverage"], percent),
+        ],
+    )
+
+
+def _size_table(result: ScreenResult) -> Table:
+    sizes = [result.offset, result.noise]
+    return Table(
+        title="Offset and noise",
+        caption="",
+        columns=[
+            words("", ["offset (observed - model)", "noise (standard deviation)"]),
+            figures("mean", sizes, lambda size: estimate(size, "mean")),
+            figures("95% interval", sizes, lambda size: span(size["lower"], size["upper"])),
+        ],
+    )
+
+
+def _model_table(result: ScreenResult) -> Table:
+    models = result.models.head(6)
+    return Table(
+        title="Rival explanations",
+        caption="The Bayes factor is against the first row. Parameters are means under each set.",
+        columns=[
+            words("mishandled inputs", models.index),
+            figures("probability", models["probability"], probability),
+            figures("Bayes factor", models["bayes_factor"], number),
+            *(figures(n, models[n], number) for n in result.parameters.index[:6] if n in models),
+        ],
+    )

@@ -1,0 +1,1 @@
+"""For each kind of result: the headline numbers, the main tables and what to do next."""

@@ -1,0 +1,182 @@
+"""What to say about a result of `check`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from discrepant.core.errors import counted, listing
+from discrepant.ensemble.result import CheckResult
+from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
+from discrepant.report.text import number, p_value, span
+
+
+def outline(result: CheckResult) -> Outline:
+    tone, status = _standing(result)
+    names = result.outputs["variable"].unique()
+    return Outline(
+        subject=f"check of {listing(names, most=3)}",
+        tone=tone,
+        status=status,
+        verdict=result.verdict,
+        names=[*result.outputs.index, *result.products],
+        facts=_facts(result),
+        steps=list(_steps(result)),
+        tables=[output_table(result)],
+    )
+
+
+def ranked_outputs(result: CheckResult) -> pd.DataFrame:
+    """The outputs, worst first."""
+    outputs = result.outputs
+    conflict = pd.Index(result.conflicts[::-1]).get_indexer(outputs.index)
+    size = (outputs["mean"] - outputs["observed"]).abs() / np.hypot(outputs.spread, outputs.error)
+    keys = [-size, outputs["p_adjusted"], -conflict, -outputs["cells_inconsistent"]]
+    return outputs.iloc[np.lexsort([*keys, outputs["decision"] != "drop"])]
+
+
+def ranked_cells(result: CheckResult) -> list[str]:
+    """The labels of the cells whose distributions were kept, worst first."""
+    samples = result.samples
+    pool = samples["members_with_error"]
+    size = abs(samples["observed"] - pool.mean("member")) / pool.std("member")
+    order = np.lexsort([-size.to_numpy(), samples["p_adjusted"].to_numpy()])
+    return [str(name) for name in samples["cell"].to_numpy()[order]]
+
+
+def output_table(result: CheckResult) -> Table:
+    outputs = ranked_outputs(result)
+    columns = [words("output", outputs.index), words("decision", outputs["decision"])]
+    if outputs["cells"].max() > 1:
+        missed = zip(outputs["cells_inconsistent"], outputs["cells"], strict=True)
+        columns.append(figures("cells missed", missed, lambda pair: "{:,} of {:,}".format(*pair)))
+    columns += [
+        figures("adjusted p", outputs["p_adjusted"], p_value),
+        figures("observed", outputs["observed"], number),
+        figures("ensemble mean", outputs["mean"], number),
+        figures("spread", outputs["spread"], number),
+    ]
+    if (extra := outputs["extra_error"].where(outputs["decision"] == "drop")).notna().any():
+        columns.append(figures("extra error", extra, number))
+    if (units := outputs["units"].fillna("")).any():
+        columns.append(words("units", units))
+    return Table(
+        title="Outputs",
+        caption="Values are means over each output's cells. The extra error is the further "
+        "standard deviation that would make a dropped output plausible.",
+        columns=columns,
+        marked=list(outputs["decision"] == "drop"),
+    )
+
+
+def _standing(result: CheckResult) -> tuple[Tone, str]:
+    if result.least_p_value > result.level:
+        return "unsure", "Too few members"
+    if len({product.rejected for product in result.products.values()}) > 1:
+        return "unsure", "Depends on the observations"
+    if result.rejected:
+        return "found", "Out of reach"
+    if min(result.cell_p_value, result.field_p_value, result.joint_p_value) <= result.level:
+        return "unsure", "Borderline"
+    return "clear", "No error found"
+
+
+def _facts(result: CheckResult) -> list[Fact]:
+    dropped = (result.outputs["decision"] == "drop").sum()
+    at_floor = result.p_value <= result.least_p_value * (1 + 1e-9)
+    return [
+        Fact(f"{result.cells_inconsistent:,} of {result.cells_tested:,}", "cells out of reach"),
+        Fact(f"{dropped:,} of {len(result.outputs):,}", "outputs unfit for calibration"),
+        Fact(
+            p_value(result.p_value),
+            "p-value, the least that this ensemble can give" if at_floor else "p-value",
+        ),
+        Fact(f"{result.members:,}", "members"),
+    ]
+
+
+def _steps(result: CheckResult) -> Iterator[Step]:
+    tone, _ = _standing(result)
+    if result.least_p_value > result.level:
+        yield Step(
+            "Run more members.",
+            f"With {result.members} no miss can be told from chance, however large it looks.",
+        )
+        return
+    if result.error is None and tone != "clear":
+        yield Step(
+            "Give the observations their error.",
+            "They were taken as exact, which overstates every miss. Use --error 10%, or a field "
+            "of standard deviations.",
+        )
+    if len({product.rejected for product in result.products.values()}) > 1:
+        yield Step(
+            "Settle the observations first.",
+            "The products disagree about the model, so at least one has more error than was given.",
+        )
+    if result.rejected:
+        yield from _after_rejection(result)
+    elif tone == "unsure":
+        yield Step("Run more members.", "A larger ensemble would settle a case this close.")
+    yield from _towards_calibration(result)
+
+
+def _after_rejection(result: CheckResult) -> Iterator[Step]:
+    if result.cells_inconsistent:
+        yield _worst_cell(result)
+    elif len(result.conflict_pair) == 2:
+        yield Step(
+            "Look for what ties {} to {}.".format(*result.conflict_pair),
+            "The members that match one miss the other, so tuning for either spoils its partner.",
+        )
+    yield Step(
+        "Rule out the simple causes.",
+        "Different units, years or masks, or a parameter range drawn too narrow, look just like "
+        "structural error. If none applies, no tuning will help: the model itself must change.",
+    )
+
+
+def _worst_cell(result: CheckResult) -> Step:
+    name = ranked_cells(result)[0]
+    cell = result.samples.isel(cell=list(map(str, result.samples["cell"].values)).index(name))
+    members, observed = cell["members"], float(cell["observed"])
+    side = "high" if members.mean() > observed else "low"
+    amount = f"{number(observed)} {cell['units'].item() or ''}".strip()
+    return Step(
+        f"Start with the worst miss: {name}.",
+        f"The model is too {side} there. The observation is {amount}, and the members run from "
+        f"{span(float(members.min()), float(members.max()))}.",
+    )
+
+
+def _towards_calibration(result: CheckResult) -> Iterator[Step]:
+    decisions = ranked_outputs(result)["decision"]
+    dropped, kept, idle = (
+        decisions.index[decisions == name] for name in ("drop", "keep", "uninformative")
+    )
+    if len(dropped):
+        yield Step(
+            f"Do not tune to {listing(dropped, most=3)} as {_they_stand(len(dropped))}.",
+            "Parameters would be bent to hide the error. The constrain command sets aside what is "
+            "out of reach, and matches the rest.",
+        )
+    elif len(kept) and not result.rejected:
+        yield Step(
+            "Go on to calibrate.",
+            f"The constrain command can narrow the parameters on {counted(len(kept), 'output')}.",
+        )
+    if len(idle):
+        yield Step(
+            f"Expect little from {listing(idle, most=3)}.",
+            "The members differ there by less than the observations can tell apart.",
+        )
+    if not result.rejected:
+        yield Step(
+            "Do not read this as proof.",
+            "A wide ensemble or a large observation error can hide a flaw, and only these "
+            "outputs were tested.",
+        )
+
+
+def _they_stand(count: int) -> str:
+    return "it stands" if count == 1 else "they stand"

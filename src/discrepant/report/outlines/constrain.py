@@ -1,0 +1,138 @@
+"""What to say about a result of `constrain`."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from discrepant.calibration.result import ConstrainResult
+from discrepant.core.errors import counted, listing
+from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
+from discrepant.report.text import MISSING, number, percent, span
+
+NARROWED = 0.9
+"""A parameter counts as narrowed when it keeps less than this share of its range."""
+
+
+def outline(result: ConstrainResult) -> Outline:
+    tone, status = _standing(result)
+    narrowed = (result.parameters["kept"] < NARROWED).sum() if len(result.samples) else 0
+    return Outline(
+        subject=f"constraint of {counted(len(result.parameters), 'parameter')}",
+        tone=tone,
+        status=status,
+        verdict=result.verdict,
+        names=[*result.parameters.index, *result.outputs.index],
+        facts=[
+            Fact(percent(result.plausible_fraction), "of parameter space is plausible"),
+            Fact(f"{narrowed} of {len(result.parameters)}", "parameters narrowed"),
+            Fact(f"{len(result.outputs_used):,} of {len(result.outputs):,}", "outputs used"),
+            Fact(f"{len(result.design):,}", "members"),
+        ],
+        steps=list(_steps(result)),
+        tables=[parameter_table(result), output_table(result)],
+    )
+
+
+def ranked_parameters(result: ConstrainResult) -> pd.DataFrame:
+    """The parameters, most constrained first."""
+    moved = result.influence.max().reindex(result.parameters.index).fillna(0)
+    return result.parameters.loc[(result.parameters["kept"].fillna(1) - moved).sort_values().index]
+
+
+def parameter_table(result: ConstrainResult) -> Table:
+    parameters = ranked_parameters(result)
+    rows = [row for _, row in parameters.iterrows()]
+    return Table(
+        title="Parameters",
+        caption="",
+        columns=[
+            words("parameter", parameters.index),
+            figures("explored", rows, lambda row: span(row["low"], row["high"])),
+            figures("plausible", rows, lambda row: span(row["lower"], row["upper"])),
+            figures("kept", parameters["kept"], percent),
+            figures("best", parameters["best"], _setting),
+            words("", [f"presses on the {end} end" if end else "" for end in parameters.presses]),
+        ],
+    )
+
+
+def output_table(result: ConstrainResult) -> Table:
+    outputs = result.outputs.sort_values("plausible_alone", kind="stable")
+    troubled = outputs["status"].isin(["structural error", "partly used", "tolerated"])
+    troubled |= outputs.index.isin(result.conflicts)
+    outputs = pd.concat([outputs[troubled], outputs[~troubled]])
+    columns = [words("output", outputs.index), words("status", outputs["status"])]
+    if outputs["cells"].max() > 1:
+        used = zip(outputs["cells_used"], outputs["cells"], strict=True)
+        columns.append(figures("cells used", used, lambda pair: "{:,} of {:,}".format(*pair)))
+    columns += [
+        figures("leaves alone", outputs["plausible_alone"], percent),
+        figures("overlap", outputs["overlap"], percent),
+        figures("emulator skill", outputs["skill"].clip(lower=0), percent),
+    ]
+    if (outputs["tolerance"] > 0).any():
+        columns.append(figures("tolerance", outputs["tolerance"], number))
+    return Table(
+        title="Outputs",
+        caption="An output leaves a share of parameter space by itself, and the overlap is the "
+        "part of that which the other outputs leave too. Skill is the share of variance that the "
+        "emulator predicts.",
+        columns=columns,
+        marked=list(troubled[outputs.index]),
+    )
+
+
+def _setting(value: object) -> str:
+    return number(value) if isinstance(value, float) else MISSING if value is None else str(value)
+
+
+def _standing(result: ConstrainResult) -> tuple[Tone, str]:
+    if not result.outputs_used:
+        return "unsure", "Nothing to match"
+    if result.samples.empty:
+        return "found", "No plausible setting"
+    if result.conflicts or len(_set_aside(result)):
+        return "found", "Constrained, with structural error"
+    return "clear", "Constrained" if result.plausible_fraction < NARROWED else "Little ruled out"
+
+
+def _set_aside(result: ConstrainResult) -> pd.Index:
+    status = result.outputs["status"]
+    return status.index[status.isin(["structural error", "partly used", "tolerated"])]
+
+
+def _steps(result: ConstrainResult) -> Iterator[Step]:
+    if result.conflicts:
+        yield Step(
+            f"Resolve the conflict over {listing(result.conflicts, most=3)}.",
+            "The settings that match there are not those that match the rest. Either the model "
+            "lacks a process, or the observations have more error than was given.",
+        )
+    elif result.samples.empty and result.outputs_used:
+        yield Step(
+            "Question the ranges and the errors.",
+            "The right setting may lie outside the ranges explored, the observation error may be "
+            "understated, or the model may be structurally wrong.",
+        )
+    if len(result.next_wave):
+        yield Step(
+            "Run the next wave.",
+            f"next_wave.csv holds {counted(len(result.next_wave), 'plausible setting')}, far from "
+            "each other. Runs there sharpen the emulator where it matters.",
+        )
+    if len(pressed := result.parameters.index[result.parameters["presses"] != ""]):
+        yield Step(
+            f"Reconsider the range of {listing(pressed, most=4)}.",
+            "The best settings crowd against a bound. Widen it if that is physically sensible; if "
+            "not, the parameter may be making up for a flaw.",
+        )
+    if len(aside := _set_aside(result).difference(list(result.conflicts), sort=False)):
+        yield Step(
+            f"Take {listing(aside, most=3)} to the model's developers.",
+            "The ensemble does not reach the observations there, so tuning will not mend it.",
+        )
+    if len(noisy := result.outputs.index[result.outputs["status"] == "not predictable"]):
+        yield Step(
+            f"Make more or longer runs for {listing(noisy, most=3)}.",
+            "The emulator cannot predict that from the parameters, so it rules nothing out.",
+        )

@@ -1,0 +1,1 @@
+"""The drawing behind `figures` and the report. Each figure is a list of panels."""

@@ -1,0 +1,142 @@
+"""The shape of the discrepancy: curves, interaction surfaces and the fit that it brings."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import CenteredNorm
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+from discrepant.report.outlines.screen import ranked_inputs
+from discrepant.report.plots.panel import Panel, chosen
+from discrepant.report.plots.style import (
+    FOUND,
+    GREY,
+    INK,
+    MODEL,
+    SIGNED,
+    SOFT,
+    colour_bar,
+    dots,
+    label,
+    legend_above,
+    name_columns,
+    name_rows,
+)
+from discrepant.screening.result import ScreenResult
+
+
+def curve_panels(result: ScreenResult, inputs: Iterable[str] | None = None) -> list[Panel]:
+    """A panel an input, all on one vertical scale so that their sizes compare."""
+    known = [name for name in ranked_inputs(result).index if name in result.curves]
+    names = chosen(inputs, known, "input")
+    limits = _common_limits(result, names)
+    return [Panel(name, partial(_curve, result, name, limits)) for name in names]
+
+
+def surface_panels(result: ScreenResult, pairs: Iterable[str] | None = None) -> list[Panel]:
+    names = chosen(pairs, list(result.surfaces), "pair")
+    return [Panel(name, partial(_surface, result, name), "half", 3.4) for name in names]
+
+
+def fit_panels(result: ScreenResult) -> list[Panel]:
+    return [
+        Panel("observed against predicted", partial(_fit, result), "half", 3.2),
+        Panel("errors", partial(_errors, result), "half", 3.2),
+    ]
+
+
+def _common_limits(result: ScreenResult, names: list[str]) -> tuple[float, float] | None:
+    """Limits that hold every band and the residuals, but not the wildest outliers."""
+    if not names:
+        return None
+    bands = pd.concat([result.curves[name][["lower", "upper"]] for name in names])
+    first, third = np.nanpercentile(result.partial_residuals[names], [5, 95])
+    reach = 1.5 * (third - first)
+    residuals = result.partial_residuals[names].to_numpy().ravel()
+    near = residuals[(residuals >= first - reach) & (residuals <= third + reach)]
+    shown = np.concatenate([near, bands.to_numpy().ravel()])
+    low, high = np.nanmin(shown), np.nanmax(shown)
+    return (low - 0.05 * (high - low), high + 0.05 * (high - low)) if low < high else None
+
+
+def _curve(result: ScreenResult, name: str, limits: tuple[float, float] | None, ax: Axes) -> None:
+    curve, values = result.curves[name], result.values[name]
+    residuals = result.partial_residuals[name].to_numpy()
+    flagged = name in result.flagged
+    colour = FOUND if flagged else SOFT
+    ax.axhline(0, color=GREY, linewidth=0.6)
+    if _is_category(curve["value"]):
+        levels = pd.Index(curve["value"].astype(str))
+        places = np.arange(len(levels))
+        beside = np.linspace(-0.25, 0.25, len(values))
+        dots(ax, levels.get_indexer(values.astype(str)) + beside, residuals)
+        ax.vlines(places, curve["lower"], curve["upper"], color=colour, linewidth=2, zorder=3)
+        ax.plot(places, curve["effect"], "o", color=colour, markersize=5, zorder=3)
+        name_columns(ax, list(levels))
+    else:
+        along = curve["value"].to_numpy()
+        dots(ax, values.to_numpy(), residuals)
+        ax.fill_between(along, curve["lower"], curve["upper"], color=colour, alpha=0.25, lw=0)
+        ax.plot(along, curve["effect"], color=colour, linewidth=1.8, zorder=3)
+        _tick_dates(ax.xaxis, along)
+    ax.set_title(label(name, 34), color=FOUND if flagged else INK)
+    ax.set(ylim=limits, ylabel=label(f"discrepancy in {result.observed}", 30, lines=2))
+
+
+def _surface(result: ScreenResult, pair: str, ax: Axes) -> None:
+    first, second = result.interactions.loc[pair, ["first", "second"]]
+    grid = result.surfaces[pair].pivot_table(
+        index="second", columns="first", values="effect", observed=True
+    )
+    across, up = _places(grid.columns), _places(grid.index)
+    image = ax.pcolormesh(across, up, grid, cmap=SIGNED, norm=CenteredNorm(), rasterized=True)
+    if _is_category(grid.columns):
+        name_columns(ax, list(grid.columns))
+    if _is_category(grid.index):
+        name_rows(ax, list(grid.index), 18)
+    if not (_is_category(grid.columns) or _is_category(grid.index)):
+        ax.set_autoscale_on(False)
+        dots(ax, result.values[first].to_numpy(), result.values[second].to_numpy(), INK, size=0.6)
+    _tick_dates(ax.xaxis, across)
+    _tick_dates(ax.yaxis, up)
+    ax.set(xlabel=label(first), ylabel=label(second, 36))
+    colour_bar(ax, image, f"discrepancy in {result.observed}")
+
+
+def _fit(result: ScreenResult, ax: Axes) -> None:
+    rows = result.rows
+    dots(ax, rows["model"], rows["observed"], FOUND, label="model")
+    dots(ax, rows["corrected"], rows["observed"], MODEL, label="corrected")
+    ax.axline((rows["observed"].mean(),) * 2, slope=1, color=SOFT, linewidth=0.8)
+    ax.set(xlabel=label(f"predicted {result.observed}"))
+    ax.set(ylabel=label(f"observed {result.observed}", 36))
+    legend_above(ax, markerscale=2)
+
+
+def _errors(result: ScreenResult, ax: Axes) -> None:
+    rows = result.rows
+    ax.axhline(0, color=SOFT, linewidth=0.8)
+    for column, colour in ("model", FOUND), ("corrected", MODEL):
+        dots(ax, rows["model"], rows["observed"] - rows[column], colour, label=column)
+    ax.set(xlabel=label(f"the model's {result.observed}"), ylabel="observed - predicted")
+    legend_above(ax, markerscale=2)
+
+
+def _is_category(values: pd.Series | pd.Index) -> bool:
+    return values.dtype.kind not in "iufM"
+
+
+def _places(values: pd.Index) -> Any:
+    return np.arange(len(values)) if _is_category(values) else values.to_numpy()
+
+
+def _tick_dates(axis: Axis, values: np.ndarray) -> None:
+    if values.dtype.kind == "M":
+        locator = AutoDateLocator(minticks=2, maxticks=5)
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(ConciseDateFormatter(locator))

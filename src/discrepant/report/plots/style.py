@@ -1,0 +1,165 @@
+"""Colours, type and labels that all figures share."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
+
+from discrepant.report.text import printable
+
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+FOUND = "#d55e00"
+MODEL = "#0072b2"
+DOUBT = "#e69f00"
+PALE_MODEL = "#b3d5e8"
+INK = "#1b2430"
+SOFT = "#566170"
+GREY = "#9aa4b1"
+FAINT = "#e4e7eb"
+
+AMOUNT = "viridis"
+SIGNED = "RdBu_r"
+CONCERN = "YlOrBr"
+
+_SETTINGS: dict[Any, Any] = {
+    "font.family": "sans-serif",
+    "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
+    "font.size": 9.5,
+    "text.color": INK,
+    "text.usetex": False,
+    "text.parse_math": True,
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # a fixed place spares Matplotlib a slow search for one
+    "axes.labelcolor": SOFT,
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.limits": (-4, 6),
+    "grid.color": FAINT,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": SOFT,
+    "ytick.labelcolor": SOFT,
+    "xtick.labelsize": 9,
+    "ytick.labelsize": 9,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "legend.handlelength": 1.2,
+    "legend.handletextpad": 0.5,
+    "legend.columnspacing": 1.2,
+    "svg.fonttype": "none",  # text stays text, and the browser finds a font for any script
+    "svg.hashsalt": "discrepant",  # one result gives one page, byte for byte
+    "svg.image_inline": True,
+    "savefig.bbox": "standard",
+}
+
+
+def style() -> AbstractContextManager[None]:
+    """Our settings for the time being. The user's own are never changed."""
+    return mpl.rc_context(_SETTINGS)
+
+
+def label(name: object, width: int = 44, lines: int = 1) -> str:
+    """A user's name, cut to fit, that Matplotlib will not take for mathematics."""
+    text = " ".join(printable(name).split())
+    room = width * lines
+    if len(text) > room:  # long names tend to differ at their ends, so the middle goes
+        text = f"{text[: room // 2]}…{text[-(room // 2 - 1) :]}"
+    return "\n".join(textwrap.wrap(text, width)).replace("$", r"\$")
+
+
+def with_units(name: object, units: str | None) -> str:
+    return f"{name} ({units})" if units and units != "1" else str(name)
+
+
+def name_rows(ax: Axes, names: Sequence[object], width: int = 26) -> None:
+    """Put names down the left, the first at the top, at heights 0, 1, 2 and so on."""
+    ax.set_yticks(range(len(names)), [label(name, width) for name in names], color=INK)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+
+
+def name_columns(ax: Axes, names: Sequence[object], most: int = 14) -> None:
+    """Put names along the bottom, at 0, 1, 2 and so on. Crowded ones slant, then thin out."""
+    places = range(0, len(names), math.ceil(len(names) / most))
+    shown = [label(names[place], 18) for place in places]
+    crowded = len(shown) * max(map(len, shown)) > 32
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(places, shown, **(slant if crowded else {}))
+
+
+def rows_height(count: int, each: float = 0.3) -> float:
+    """The height in inches of a panel with so many named rows."""
+    return 1.15 + count * (each if count <= 12 else 0.2)
+
+
+def legend_above(ax: Axes, **options: Any) -> None:
+    """A key in one line over the top right corner, where it cannot hide any data."""
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0, ncols=4, **options)
+
+
+def colour_bar(ax: Axes, image: ScalarMappable, text: str, **options: Any) -> Colorbar:
+    bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.025, 0, 0.028, 1)), **options)
+    bar.set_label(label(text, 30, lines=2))
+    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.ax.tick_params(length=2)
+    return bar
+
+
+def dots(
+    ax: Axes, x: Any, y: Any, colour: str = GREY, *, size: float = 1.0, **options: Any
+) -> None:
+    """A cloud of points, smaller and fainter the more there are."""
+    count = max(len(x), 1)
+    ax.plot(
+        x,
+        y,
+        "o",
+        color=colour,
+        markersize=size * min(max(10 * count**-0.22, 1.2), 4.5),
+        markeredgewidth=0,
+        alpha=min(max(3 * count**-0.27, 0.2), 0.85),
+        rasterized=count > 400,
+        zorder=1,
+        **options,
+    )
+
+
+def histogram(
+    ax: Axes, values: np.ndarray, colour: str, *, weights: Any = None, **options: Any
+) -> None:
+    """A density, in as many bins as suit the number of values."""
+    known = np.isfinite(values)
+    if not known.any():
+        return
+    low, high = values[known].min(), values[known].max()
+    if high - low <= 1e-12 * max(abs(low), abs(high)):
+        ax.axvline(low, color=colour, linewidth=4, label=options.get("label"))
+        return
+    edges = np.linspace(low, high, min(max(math.isqrt(known.sum()) + 3, 6), 40))
+    weights = None if weights is None else np.asarray(weights)[known]
+    heights, _ = np.histogram(values[known].astype(float), edges, weights=weights, density=True)
+    ax.stairs(heights, edges, color=colour, **{"fill": True} | options)
+
+
+def bare_left(ax: Axes) -> None:
+    """Drop a vertical axis whose numbers mean nothing to the reader."""
+    ax.set_yticks([])
+    ax.spines["left"].set_visible(False)
+
+
+def say(ax: Axes, message: str) -> None:
+    """Fill a panel that has nothing to show with the reason."""
+    ax.text(0.5, 0.5, message, ha="center", va="center", color=SOFT, transform=ax.transAxes)
+    ax.set_axis_off()

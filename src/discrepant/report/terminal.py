@@ -1,0 +1,84 @@
+"""A result in the terminal. Every string goes in as `Text`, so no name is read as markup."""
+
+import io
+from collections.abc import Iterable, Iterator
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table as Grid
+from rich.text import Text
+
+from discrepant.core.errors import counted
+from discrepant.core.result import Result
+from discrepant.report.outline import Table
+from discrepant.report.overview import outline_of
+from discrepant.report.text import printable
+
+_WIDTH = 100
+_ROWS = 12
+_COLOURS = {"found": "red", "clear": "blue", "unsure": "yellow"}
+
+
+def show(result: Result, *, notes: bool = True, steps: bool = True) -> None:
+    """Print a result's verdict, its main tables, what to do next and its notes."""
+    console = Console()
+    console.width = min(console.width, _WIDTH)
+    console.print(_render(result, console, notes=notes, steps=steps), soft_wrap=True, end="")
+
+
+def as_text(result: Result) -> str:
+    """What `show` prints, without colour."""
+    console = Console(file=io.StringIO(), width=_WIDTH, force_jupyter=False)
+    return _render(result, console, notes=True, steps=True).plain.rstrip()
+
+
+def _render(result: Result, console: Console, *, notes: bool, steps: bool) -> Text:
+    """The summary, laid out for this console, without the blanks that pad its lines."""
+    page = Text()
+    for part in _parts(result, notes=notes, steps=steps):
+        for segments in console.render_lines(part, pad=False):
+            line = Text.assemble(*((piece.text, piece.style or "") for piece in segments))
+            line.rstrip()
+            page.append(line).append("\n")
+    return page
+
+
+def _parts(result: Result, *, notes: bool, steps: bool) -> Iterator[RenderableType]:
+    outline = outline_of(result)
+    yield _text(outline.headline, f"bold {_COLOURS[outline.tone]}")
+    if outline.explanation:
+        yield _text(outline.explanation)
+    for table in filter(None, outline.tables):
+        yield Text()
+        yield _table(table)
+        if len(table) > _ROWS:
+            yield Text(f"and {counted(len(table) - _ROWS, 'more row')}", "dim")
+    if steps and outline.steps:
+        yield Text("\nWhat to do next", "bold")
+        yield _bullets(_text(f"{step.action} {step.detail}") for step in outline.steps)
+    if notes and result.notes:
+        yield Text("\nNotes", "bold")
+        yield _bullets(_text(note, "dim") for note in result.notes)
+
+
+def _table(table: Table) -> Grid:
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in table.columns:
+        side = "left" if column.is_text else "right"
+        grid.add_column(_text(column.heading), justify=side, overflow="fold")  # type: ignore[arg-type]
+    for marked, cells in table.rows(_ROWS):
+        grid.add_row(*(_text(cell, "bold" if marked else "") for cell in cells))
+    return grid
+
+
+def _bullets(items: Iterable[Text]) -> Grid:
+    grid = Grid.grid(padding=(0, 1))
+    grid.add_column()
+    grid.add_column(overflow="fold")
+    for item in items:
+        grid.add_row("-", item)
+    return grid
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
