@@ -77,6 +77,7 @@ SAME_WITH_A_NOTE = {
     "group names": ("where,where,inputs,inputs\n" + CLEAN, "starts on line 2"),
     "excel's hint": ("sep=;\n" + EUROPEAN, "starts on line 2"),
     "units": (HEADER + "UTC,,W/m2,°C\n" + ROWS, "Line 2 of table.csv was taken for units"),
+    "dashes": (HEADER + ",,-,-\n" + ROWS, "Line 2 of table.csv was taken for units"),
     "totals": (CLEAN + "Total,,2000.625,29.75\n", "Line 5 of table.csv was taken for totals"),
     "footer": (CLEAN + "Source: the logger\n", "below the table"),
     "padded footer": (CLEAN + "Source: the logger,,,\n", "below the table"),
@@ -182,6 +183,9 @@ def test_lines_stay_right_after_blanks_quoted_breaks_and_filtering(read):
 
 def test_one_label_has_one_spelling(read):
     assert read("site,x\ncaf\u00e9,1\n cafe\u0301 ,2\n")["site"].nunique() == 1
+    labels = ["north", "north", "North", "NORTH.", "Co", "Co", "CO", "runa", "runa", "runA"]
+    frame = read("site,x\n" + "".join(f"{label},1\n" for label in labels))
+    assert frame["site"].tolist() == ["north"] * 4 + labels[4:]
 
 
 def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):

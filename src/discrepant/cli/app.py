@@ -7,6 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from discrepant.cli.common import tell
+from discrepant.cli.design import design
 from discrepant.core.errors import InputError
 
 
@@ -54,6 +55,9 @@ def _options(
     ] = False,
 ) -> None:
     """Find out whether a simulator is structurally wrong, where, and along which inputs."""
+
+
+app.command()(design)
 
 
 def main() -> None:

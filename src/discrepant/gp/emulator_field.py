@@ -100,11 +100,15 @@ class FieldEmulator:
         self._truncation = np.mean(truncated**2, axis=0)
 
         # The components' errors are not independent, so each cell's variance is set by its errors.
-        variances = sds**2 @ self._loadings**2 + self._truncation
+        variances = sds**2 @ self._loadings**2 + _mean_of_others(truncated**2)
         ratios = (outputs - predicted) ** 2 / np.where(variances > 0, variances, 1)
         self._inflation = np.maximum(ratios.mean(axis=0), 1)
-        by_others = np.maximum((ratios.sum(axis=0) - ratios) / (count - 1), 1)
-        self.validation = Validation(outputs, predicted, np.sqrt(variances * by_others))
+        variances *= np.maximum(_mean_of_others(ratios), 1)
+        self.validation = Validation(outputs, predicted, np.sqrt(variances))
+
+
+def _mean_of_others(squares: Floats) -> Floats:
+    return np.maximum(squares.sum(axis=0) - squares, 0) / (len(squares) - 1)
 
 
 def _principal_scores(anomalies: Floats) -> Floats:

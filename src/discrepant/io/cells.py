@@ -4,6 +4,7 @@ A column that is not clearly numbers stays text, so that it troubles only those 
 `columns.numbers` then names the line and the value.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,7 +42,7 @@ def typed_columns(
     for i, text in texts.items():
         values = pd.Series(_values(text).to_numpy(zero_copy_only=False), index)
         dates = parse_dates(values, f"column {names[i] or i + 1!r} of {place}", notes)
-        typed[i] = _labels(text) if dates is None else dates
+        typed[i] = _respelt(_labels(text), names[i], notes) if dates is None else dates
     return typed
 
 
@@ -65,6 +66,27 @@ def _from_series(column: pd.Series, what: str, notes: Notes) -> Any:
 def _labels(text: pa.Array) -> np.ndarray:
     labels = pc.utf8_normalize(pc.utf8_trim_whitespace(text), "NFC").to_numpy(zero_copy_only=False)
     return np.where(labels == "", None, labels)
+
+
+def _respelt(labels: np.ndarray, name: str, notes: Notes) -> np.ndarray:
+    """Give a word that recurs its commonest spelling, so that "North" is no new category.
+
+    Short or mixed-case labels are left alone, for "Co" is not "CO", nor "runA" "runa".
+    """
+    commonest: dict[str, str] = {}
+    changes = {}
+    for label, count in Counter(filter(None, labels)).most_common():
+        word = spellings.plain(label).removesuffix(".")
+        if len(word) > 3 and word in (word.lower(), word.upper(), word.title(), word.capitalize()):
+            if word.lower() in commonest:
+                changes[label] = commonest[word.lower()]
+            elif count > 1:
+                commonest[word.lower()] = label
+    if not changes:
+        return labels
+    pairs = listing(f"{old!r} as {new!r}" for old, new in changes.items())
+    notes.add(f"In column {name!r}, letter case and form were ignored, to read {pairs}.")
+    return np.array([changes.get(label, label) for label in labels], object)
 
 
 def _values(text: pa.Array) -> pa.Array:

@@ -117,7 +117,9 @@ def _is_header_of_numbers(first: list[str], below: list[list[str]]) -> bool:
 
 
 def _is_units(rows: list[Row]) -> bool:
-    """Whether the first row has mostly words where the rows below have numbers."""
+    """Whether the first row has only dashes, or mostly words where those below have numbers."""
+    if rows and not "".join(rows[0][1]).strip("-: "):
+        return True
     columns = zip(*(cells[:_CELLS_LOOKED_AT] for _, cells in rows[:6]), strict=False)
     cells = [cell for cell, *rest in columns if any(map(is_value, rest)) and not is_missing(cell)]
     words = [cell for cell in cells if not is_value(cell) and not _LONE_NUMBER.search(cell)]
@@ -181,7 +183,8 @@ def _transposed(
     while batch := list(islice(rows, 1 + _CELLS_IN_BATCH // width)):
         lines += [line for line, _ in batch]
         refuse_above(max_cells, len(lines) * width, "cells in a table")
-        batches.append(pa.array(chain.from_iterable(row for _, row in batch), pa.large_string()))
+        flat = list(chain.from_iterable(row for _, row in batch))
+        batches.append(pa.array(flat, pa.large_string()))
     cells = pa.concat_arrays(batches)
     starts = np.arange(len(lines)) * width
     return lines, [cells.take(starts + column) for column in range(width)]

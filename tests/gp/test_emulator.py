@@ -1,0 +1,170 @@
+import pickle
+
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.stats import multivariate_normal
+
+from discrepant.core.errors import InputError
+from discrepant.gp.emulator import MAX_INPUTS, MAX_RUNS, Emulator, predict
+from discrepant.gp.emulator_field import FieldEmulator
+from discrepant.gp.emulator_fit import Conditioned, Runs
+from discrepant.gp.kernel import Kind
+
+
+def simulator(x):
+    return np.sin(3 * x[:, 0]) + x[:, 1] * x[:, 2]
+
+
+def field(x, rng, cells=60):
+    """Three patterns that the inputs drive, and weather that they do not."""
+    angle = np.linspace(0, np.pi, cells)
+    signal = np.c_[np.sin(3 * x[:, 0]), x[:, 1] * x[:, 2], x[:, 2]] @ np.cos(
+        np.outer([1, 2, 3], angle)
+    )
+    return signal + 0.05 * rng.standard_normal(signal.shape)
+
+
+def assert_covers(shares):
+    """95% intervals cover no less than they say, within the error of the replications' mean."""
+    assert 0.95 - 3 * np.std(shares) / np.sqrt(len(shares)) < np.mean(shares) < 0.995
+
+
+def test_the_cost_is_the_likelihood_with_constant_and_scale_integrated_out():
+    rng = np.random.default_rng(0)
+    x, y = rng.random((9, 2)), rng.standard_normal(9)
+    runs = Runs(x, y, np.zeros(2, int), 1.8)
+    contrasts = np.diff(np.eye(9), axis=0)
+
+    def by_quadrature(logs):
+        *rates, nugget, trend = np.exp(logs)
+        shape = np.exp(-(np.abs(2 * (x[:, None] - x)) ** 1.8) @ rates) + nugget * np.eye(9)
+        shape = contrasts @ (shape + trend * (2 * x - 1) @ (2 * x - 1).T / 2) @ contrasts.T
+        scales = np.geomspace(1e-2, 1e4, 80)
+        return -np.log(sum(multivariate_normal.pdf(contrasts @ y, cov=s * shape) for s in scales))
+
+    a, b = rng.normal(-1, 1, (2, 4))
+    assert runs.cost(a)[0] - runs.cost(b)[0] == pytest.approx(
+        by_quadrature(a) - by_quadrature(b), abs=1e-5
+    )
+    np.testing.assert_allclose(
+        runs.cost(a)[1], approx_fprime(a, lambda v: runs.cost(v)[0]), atol=1e-5
+    )
+
+
+def test_leave_one_out_equals_kriging_without_the_run():
+    rng = np.random.default_rng(1)
+    root, y = rng.standard_normal((8, 12)), rng.standard_normal(8)
+    covariance = root @ root.T
+    errors, variances = Conditioned.of(covariance.copy(), y).left_out()
+    rest = covariance[1:, 1:] + 1e7  # a huge prior variance stands for the flat constant
+    weights = np.linalg.solve(rest, covariance[0, 1:] + 1e7)
+    scale = y[1:] @ np.linalg.solve(rest, y[1:]) / 6
+    assert errors[0] == pytest.approx(y[0] - weights @ y[1:], rel=1e-4)
+    remaining = covariance[0, 0] + 1e7 - weights @ (covariance[0, 1:] + 1e7)
+    assert variances[0] == pytest.approx(scale * remaining, rel=1e-4)
+
+
+def test_predictions_agree_with_each_other_and_ignore_units():
+    rng = np.random.default_rng(2)
+    x, new = rng.random((40, 3)), rng.random((50, 3))
+    y = simulator(x) + 0.01 * rng.standard_normal(40)
+    emulator = pickle.loads(pickle.dumps(Emulator(x, y)))
+    means, variances = predict([emulator], new)
+    covariance = emulator.covariance(new)
+    assert np.all(np.abs(emulator.mean(new) - simulator(new)) < 4 * np.sqrt(variances[:, 0]))
+    np.testing.assert_allclose(emulator.mean(new), means[:, 0])
+    np.testing.assert_allclose(covariance.diagonal() + emulator.nugget, variances[:, 0])
+    assert np.linalg.eigvalsh(covariance).min() > -1e-10
+
+    units = np.array([1e6, 1, 1e-6])
+    other = Emulator(x * units + 5 * units, 1e-6 * y + 1)
+    np.testing.assert_allclose(1e6 * (other.mean((new + 5) * units) - 1), means[:, 0], atol=1e-3)
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_intervals_from_35_runs_are_honest(noise):
+    rng = np.random.default_rng(3)
+    shares = []
+    for _ in range(20):
+        x = rng.random((235, 4))
+        y = (
+            np.exp(x @ [1.5, 1, 0.5, 0.2])
+            + np.abs(x[:, 1] - 0.4)
+            + noise * rng.standard_normal(235)
+        )
+        means, variances = predict([Emulator(x[:35], y[:35])], x[35:])
+        shares.append(np.mean((y[35:] - means[:, 0]) ** 2 < 1.96**2 * variances[:, 0]))
+    assert_covers(shares)
+
+
+def test_the_nugget_is_the_internal_variability_also_when_fitted_in_blocks():
+    rng = np.random.default_rng(4)
+    x = rng.random((450, 3))
+    emulator = Emulator(x, simulator(x) + 0.1 * rng.standard_normal(450))
+    assert emulator.nugget == pytest.approx(0.01, rel=3 * np.sqrt(2 / 450))
+
+
+def test_noise_and_constants_are_not_predicted():
+    rng = np.random.default_rng(5)
+    x = rng.random((35, 4))
+    assert sum(Emulator(x, rng.standard_normal(35)).predicts for _ in range(20)) <= 2
+    assert Emulator(x, simulator(x)).predicts
+    constant = Emulator(x, np.full(35, 0.1))
+    assert not constant.predicts
+    np.testing.assert_allclose(constant.mean(x + 0.1), 0.1)
+
+
+def test_repeated_runs_a_fixed_input_and_an_exactly_linear_output():
+    x = np.tile(np.c_[np.random.default_rng(6).random((12, 2)), np.ones(12)], (3, 1))
+    emulator = Emulator(x, x @ [1, 2, 3])
+    assert emulator.mean(np.array([[0.5, 0.5, 1]])) == pytest.approx(4.5, abs=1e-4)
+
+
+def test_a_category_has_no_order():
+    rng = np.random.default_rng(7)
+    x = np.c_[rng.random(60), np.arange(60) % 6]
+    y = x[:, 0] ** 2 + rng.standard_normal(6)[np.arange(60) % 6]
+    renamed = np.c_[x[:, 0], rng.permutation(6)[np.arange(60) % 6]]
+    first, second = (Emulator(z, y, kinds=[Kind.NUMBER, Kind.CATEGORY]) for z in (x, renamed))
+    np.testing.assert_allclose(first.validation.predicted, second.validation.predicted)
+    assert first.validation.skill > 0.99
+
+
+@pytest.mark.parametrize(
+    ("shape", "cause"),
+    [((9, 2), "at least 10"), ((MAX_RUNS + 1, 2), "limit"), ((300, MAX_INPUTS + 1), "limit")],
+)
+def test_limits(shape, cause):
+    with pytest.raises(InputError, match=cause):
+        Emulator(np.zeros(shape), np.zeros(shape[0]))
+
+
+def test_a_field_keeps_the_truncated_error_and_validates_itself_fairly():
+    rng = np.random.default_rng(8)
+    shares, ratios = [], []
+    for _ in range(8):
+        x = rng.random((240, 3))
+        y = field(x, rng)
+        emulator = FieldEmulator(x[:40], y[:40])
+        means, variances = emulator.predict(x[40:])
+        shares.append(np.mean((y[40:] - means) ** 2 < 1.96**2 * variances))
+        ratios.append(np.mean(emulator.validation.error**2) / np.mean((y[40:] - means) ** 2))
+        assert 3 <= emulator.components <= 5
+    assert_covers(shares)
+    assert np.mean(ratios) == pytest.approx(1, abs=3 * np.std(ratios, ddof=1) / np.sqrt(8))
+
+
+@pytest.mark.parametrize("cells", [5, 60])
+def test_cells_of_noise_or_without_spread_are_told_apart(cells):
+    rng = np.random.default_rng(9)
+    x = rng.random((60, 3))
+    emulator = FieldEmulator(x, np.c_[field(x, rng, cells), rng.random(60), np.zeros(60)])
+    assert emulator.validation.predicts.tolist() == [True] * cells + [False, False]
+    assert np.isfinite(emulator.predict(x)).all()
+
+
+def test_a_field_of_noise_is_not_predicted():
+    rng = np.random.default_rng(10)
+    emulator = FieldEmulator(rng.random((40, 3)), rng.standard_normal((40, 500)))
+    assert emulator.validation.predicts.mean() < 0.02
