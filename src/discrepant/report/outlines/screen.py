@@ -146,9 +146,7 @@ def _steps(result: ScreenResult) -> Iterator[Step]:
         )
     if result.flagged:
         yield Step(
-            "Think what else moves with it."
-            if len(result.flagged) == 1
-            else "Think what else moves with them.",
+            "Ask what else could be behind it.",
             "A flagged input may be standing in for a cause that was not measured.",
         )
         yield CONFIRM

@@ -27,6 +27,7 @@ from discrepant.report.plots.style import (
     name_columns,
     name_rows,
 )
+from discrepant.screening.groups import GroupedScreenResult
 from discrepant.screening.result import ScreenResult
 
 
@@ -36,6 +37,10 @@ def curve_panels(result: ScreenResult, inputs: Iterable[str] | None = None) -> l
     names = chosen(inputs, known, "input")
     limits = _common_limits(result, names)
     return [Panel(name, partial(_curve, result, name, limits)) for name in names]
+
+
+def group_curve_panels(result: GroupedScreenResult, inputs: Iterable[str]) -> list[Panel]:
+    return [Panel(name, partial(_group_curves, result, name)) for name in inputs]
 
 
 def surface_panels(result: ScreenResult, pairs: Iterable[str] | None = None) -> list[Panel]:
@@ -86,6 +91,23 @@ def _curve(result: ScreenResult, name: str, limits: tuple[float, float] | None, 
         _tick_dates(ax.xaxis, along)
     ax.set_title(label(name, 34), color=FOUND if flagged else INK)
     ax.set(ylim=limits, ylabel=label(f"discrepancy in {result.observed}", 30, lines=2))
+
+
+def _group_curves(result: GroupedScreenResult, name: str, ax: Axes) -> None:
+    screenings = [each for each in result.results.values() if name in each.curves]
+    curves = [each.curves[name] for each in screenings]
+    values = pd.concat(curves)["value"]
+    levels = pd.Index(values.unique()) if _is_category(values) else None
+    ax.axhline(0, color=GREY, linewidth=0.6)
+    for each, curve in zip(screenings, curves, strict=True):
+        along = curve["value"].to_numpy() if levels is None else levels.get_indexer(curve["value"])
+        colour = FOUND if name in each.flagged else GREY
+        ax.plot(along, curve["effect"], color=colour, linewidth=1, alpha=0.6)
+    if levels is not None:
+        name_columns(ax, list(levels))
+    _tick_dates(ax.xaxis, values.to_numpy())
+    ax.set_title(label(name, 34))
+    ax.set_ylabel(label(f"discrepancy in {screenings[0].observed}", 30, lines=2))
 
 
 def _surface(result: ScreenResult, pair: str, ax: Axes) -> None:
