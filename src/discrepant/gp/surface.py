@@ -1,0 +1,119 @@
+"""The posterior of a Gaussian process once its hyperparameters are fixed.
+
+The process is written as a sum over pivot rows, chosen by a pivoted Cholesky factorisation. With
+few rows the pivots capture all of it. With many, their number is capped, the cost is linear in
+the rows, and what they miss counts as noise on the data and as uncertainty on predictions.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg.lapack import dpstrf
+
+from discrepant.core.arrays import Floats, Integers
+from discrepant.gp.kernel import correlation
+from discrepant.gp.likelihood import Factor
+
+_ROWS_AT_ONCE = 4096
+
+
+class Surface:
+    """A process of unit variance, plus a free constant if `has_offset`, seen through noise."""
+
+    def __init__(
+        self,
+        points: Floats,
+        values: Floats,
+        *,
+        rates: Floats,
+        kinds: Sequence[int],
+        exponent: float,
+        has_offset: bool,
+        candidates: Integers,
+        tolerance: float,
+        noise: Callable[[Floats], Factor],
+    ) -> None:
+        """`noise` factorises the noise's covariance with a further diagonal.
+
+        Pivots are taken from `candidates` until no variance above `tolerance` is left among them.
+        """
+        self.rates, self.kinds, self.exponent = rates, kinds, exponent
+        self._has_offset = has_offset
+        among = correlation(points[candidates], points[candidates], rates, kinds, exponent)
+        root, order, rank, _ = dpstrf(among, tol=tolerance, lower=1)
+        self.pivots = points[candidates[order[:rank] - 1]]
+        self._root = np.tril(root[:rank, :rank])
+
+        self._features, self._leftover = self._features_at(points)
+        self._whitener = noise(self._leftover).whitener()
+        self._white = self._whitener @ self._features
+        precision = self._white.T @ self._white
+        diagonal = np.einsum("ii->i", precision)
+        diagonal *= 1 + 1e-13
+        diagonal[:rank] += 1
+        self._precision_root = cholesky(precision, lower=True, check_finite=False)
+        self._values = values
+        pull = self._white.T @ (self._whitener @ values)
+        self._coefficients = cho_solve((self._precision_root, True), pull, check_finite=False)
+        self.pivot_weights = _solve(self._root, self._coefficients[:rank], trans="T")
+        """The mean, less the offset, is the correlation with the pivots times these."""
+
+    def at(self, points: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance at new points, offset included."""
+        features, leftover = self._features_at(points)
+        return features @ self._coefficients, self._variance(features) + leftover
+
+    def contrast(self, covariances: Floats, prior_variances: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance of contrasts, from their prior covariances with the pivots."""
+        features, leftover = self._project(covariances, prior_variances, offset=0.0)
+        return features @ self._coefficients, self._variance(features) + leftover
+
+    def on_data(self) -> tuple[Floats, Floats]:
+        """The mean and variance on the data's rows."""
+        return self._features @ self._coefficients, self._variance(self._features)
+
+    def average(self) -> tuple[float, float]:
+        """The mean and variance of the average over the data's rows."""
+        features = self._features.mean(axis=0, keepdims=True)
+        return (features @ self._coefficients).item(), self._variance(features).item()
+
+    def leave_one_out(self) -> tuple[Floats, Floats]:
+        """The mean and variance on each row, from all the other rows."""
+        whitener, fitted = self._whitener, self._features @ self._coefficients
+        own = _solve(self._precision_root, self._features.T)
+        through_noise = _solve(self._precision_root, (whitener.T @ self._white).T)
+        noise_precision = whitener.power(2).sum(axis=0)
+        # The diagonal of the inverse covariance, and that inverse times the values.
+        inverse = noise_precision - _squares(through_noise)
+        inverse = np.maximum(inverse, 1e-14 * noise_precision)
+        pull = whitener.T @ (whitener @ (self._values - fitted))
+        influence = np.einsum("ij,ij->j", own, through_noise)
+        variance = _squares(own) + influence**2 / inverse + self._leftover
+        return fitted - influence * pull / inverse, variance
+
+    def _features_at(self, points: Floats) -> tuple[Floats, Floats]:
+        features = np.empty((len(points), len(self.pivots) + self._has_offset))
+        leftover = np.empty(len(points))
+        for start in range(0, len(points), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            near = correlation(points[part], self.pivots, self.rates, self.kinds, self.exponent)
+            features[part], leftover[part] = self._project(near, np.ones(len(near)), offset=1.0)
+        return features, leftover
+
+    def _project(self, near: Floats, prior: Floats, *, offset: float) -> tuple[Floats, Floats]:
+        features = _solve(self._root, near.T)
+        leftover = np.maximum(prior - _squares(features), 0)
+        constant = np.full((len(near), int(self._has_offset)), offset)
+        return np.hstack([features.T, constant]), leftover
+
+    def _variance(self, features: Floats) -> Floats:
+        return _squares(_solve(self._precision_root, features.T))
+
+
+def _solve(lower: Floats, right: Floats, trans: str = "N") -> Floats:
+    return solve_triangular(lower, right, lower=True, trans=trans, check_finite=False)
+
+
+def _squares(columns: Floats) -> Floats:
+    return np.einsum("ij,ij->j", columns, columns)

@@ -1,0 +1,28 @@
+"""95% intervals, as the three numbers that every table gives."""
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from discrepant.core.arrays import Floats
+from discrepant.screening.fit import Estimate, NoiseSizes
+from discrepant.screening.target import DEGREES_OF_FREEDOM
+
+COLUMNS = ["mean", "lower", "upper"]
+_NORMAL, _STUDENT = ndtri(0.975), stdtrit(DEGREES_OF_FREEDOM, 0.975)
+
+
+def of_estimate(estimate: Estimate) -> tuple[Floats, Floats, Floats]:
+    half = _NORMAL * np.sqrt(estimate.variance)
+    return estimate.mean, estimate.mean - half, estimate.mean + half
+
+
+def of_draws(values: Floats, weights: Floats) -> tuple[float, float, float]:
+    values, weights = values.ravel(), weights.ravel()
+    lower, upper = np.quantile(values, [0.025, 0.975], weights=weights, method="inverted_cdf")
+    return float(np.average(values, weights=weights)), float(lower), float(upper)
+
+
+def half_width(variance: Floats, noise: NoiseSizes, *, robust: bool) -> Floats:
+    """For a new observation, given the variance of its expected value."""
+    white = (_STUDENT if robust else _NORMAL) ** 2 * noise.white
+    return np.sqrt(_NORMAL**2 * (variance + noise.shared) + white)

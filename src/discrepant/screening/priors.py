@@ -1,0 +1,68 @@
+"""Priors on which inputs are active, and the settings of the two published methods."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from discrepant.core.arrays import Booleans, Floats
+from discrepant.core.errors import InputError
+
+
+class InclusionPrior:
+    """The prior probability of each set of active inputs.
+
+    An input with a chance is active independently with that probability. Among those with NaN, a
+    set of size k has probability proportional to 2^-k, shared equally among the sets of that size;
+    equal probabilities would let many short-range inputs imitate noise.
+    """
+
+    def __init__(self, chances: Floats) -> None:
+        self.chances = chances
+        self._by_size = np.isnan(chances)
+        stated = np.where(self._by_size, 0.5, chances)
+        self._log_odds = np.log(stated / (1 - stated))
+        count = int(self._by_size.sum())
+        total = math.log(2 - 0.5**count) - np.log1p(-stated[~self._by_size]).sum()
+        self._log_by_size = [
+            -k * math.log(2) - math.log(math.comb(count, k)) - total for k in range(count + 1)
+        ]
+
+    def log_probability(self, active: Booleans) -> float:
+        size = np.count_nonzero(active & self._by_size)
+        return self._log_by_size[size] + float(self._log_odds.dot(active))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Published:
+    """Settings of `pips` and `rdvs`. The defaults are their authors'."""
+
+    alpha: float = 100.0
+    """An inert input has rho ~ Beta(alpha, 1) in `pips`."""
+    exponent: float = 1.9
+    """The power of the distance in the correlation."""
+    noise_prior: tuple[float, float] = (4.0, 0.02)
+    """Shape and scale of the inverse-gamma prior on the noise variance."""
+    discrepancy_prior: tuple[float, float] = (3.0, 1.0)
+    """Shape and scale of the inverse-gamma prior on the discrepancy's variance."""
+    scale_output: bool = False
+    """Whether to scale the observations to [0, 1], and the model alike."""
+    fictitious_inputs: int = 100
+    """The size of the reference distribution in `rdvs`."""
+    percentile: float = 10.0
+    """`rdvs` flags an input whose median rho is below this percentile of the reference."""
+
+    def __post_init__(self) -> None:
+        priors = (*self.noise_prior, *self.discrepancy_prior)
+        rules = {
+            "alpha must be above 1": 1 < self.alpha < math.inf,
+            "The exponent must be above 0 and at most 2": 0 < self.exponent <= 2,
+            "Each variance prior needs a positive shape and scale": (
+                len(priors) == 4 and all(0 < value < math.inf for value in priors)
+            ),
+            "There must be 2 to 10,000 fictitious inputs": 2 <= self.fictitious_inputs <= 10_000,
+            "The percentile must be between 0 and 100": 0 < self.percentile < 100,
+        }
+        for rule, holds in rules.items():
+            if not holds:
+                raise InputError(f"{rule}.")

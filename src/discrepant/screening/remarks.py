@@ -1,0 +1,65 @@
+"""Notes on what the fit made of the noise, and on how it was computed."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from discrepant.core.errors import counted, listing
+from discrepant.io.columns import describe_row
+from discrepant.screening.field_data import FieldData
+from discrepant.screening.fit import Fit
+from discrepant.screening.request import Options
+from discrepant.screening.sampler import Sample
+from discrepant.screening.target import Layout
+
+_OUTLIER_WEIGHT = 0.15
+
+
+def on_noise(
+    data: FieldData, sample: Sample, fit: Fit, layout: Layout, feature_sources: tuple[str, ...]
+) -> Iterator[str]:
+    outliers = np.flatnonzero(sample.precisions < _OUTLIER_WEIGHT)
+    if len(outliers):
+        worst = outliers[np.argsort(sample.precisions[outliers])]
+        yield (
+            f"Down-weighted {counted(len(worst), 'outlier')}: "
+            f"{listing(describe_row(data.frame, row) for row in worst)}. "
+            "If these rows are right, the model has a flaw there that no input explains."
+        )
+    if fit.features is not None:
+        on, sources = sample.draws.on[..., layout.slopes], np.array(feature_sources)
+        if on.any(axis=-1).mean() > 0.9:
+            chances = {s: on[..., sources == s].any(axis=-1).mean() for s in feature_sources}
+            likely = [s for s in chances if chances[s] >= min(0.5, max(chances.values()))]
+            yield f"The size of the noise varies with {listing(likely)}. That is not a discrepancy."
+    variances = fit.levels[:, :3]
+    _, replicate, serial = (variances / variances.sum(axis=1, keepdims=True)).mean(axis=0)
+    if replicate > 0.5:
+        yield (
+            f"{replicate:.0%} of the noise's variance is shared by rows at one setting. It may be "
+            "an error in setting them up, or a flaw too irregular for these settings to show."
+        )
+    if fit.times is not None:
+        yield f"{serial:.0%} of the noise's variance is correlated in time." + (
+            " A drift in something that was not measured looks the same." if serial > 0.5 else ""
+        )
+
+
+def on_method(options: Options, sample: Sample, fit: Fit) -> Iterator[str]:
+    blocks, size = fit.block_rows.shape
+    if blocks > 1:
+        yield (
+            f"All {len(fit.points):,} rows were used, through a nearest-neighbour likelihood "
+            f"with blocks of {size}."
+        )
+    if options.method == "pips":
+        yield (
+            f"The {sample.activity.weights.size:,} draws, once weighted for the Bayes factors, "
+            f"are worth {sample.activity.effective_size():,.0f}."
+        )
+    if options.method == "rdvs":
+        yield (
+            "rdvs gives a decision, not a probability: inclusion is 1 for an input whose median "
+            f"rho is below percentile {options.published.percentile:g} of "
+            f"{options.published.fictitious_inputs} fictitious inputs', and otherwise 0."
+        )

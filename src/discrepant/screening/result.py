@@ -1,0 +1,180 @@
+"""What `screen` found."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from discrepant.core.errors import InputError, unknown_name
+from discrepant.core.result import Result
+from discrepant.screening import verdict
+from discrepant.screening.activity import Activity
+from discrepant.screening.model import Model
+from discrepant.screening.prediction import predict
+from discrepant.screening.priors import InclusionPrior
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ScreenResult(Result):
+    """Which inputs the discrepancy depends on, by how much and in what shape.
+
+    Sizes are in the output's units, and intervals hold 95%.
+    """
+
+    method: str
+    observed: str
+    """The name of the output."""
+    threshold: float
+    """The inclusion probability above which an input is flagged."""
+    inputs: pd.DataFrame
+    """A row an input. `inclusion` and its Monte Carlo `error`; `effect`, the root mean square of
+    all that the input does to the discrepancy; `main_effect`, that of its curve alone; and
+    `share`, effect squared over the discrepancy's variance (an interaction counts for both of its
+    inputs). `rdvs` adds `median_rho`, and its inclusion is a decision, 0 or 1."""
+    any_discrepancy: float
+    """The probability that the discrepancy depends on at least one input."""
+    groups: pd.DataFrame
+    """Inputs that stand in for each other, a row a group named "a or b": the probability that
+    `at_least_one` is active, and the `reason` for grouping them."""
+    models: pd.DataFrame
+    """The most probable sets of active inputs, named "a + b" or "none": `probability`,
+    `bayes_factor` against the first, and each calibrated parameter's mean under that set."""
+    parameters: pd.DataFrame
+    """A row a calibrated parameter: `mean`, `lower`, `upper`, the least-squares `best_fit`,
+    and whether the data `identified` it."""
+    sums: pd.DataFrame
+    """A parameter that only shifts the output cannot be told from the offset. Here is their sum,
+    in a row named like "offset + a": `mean`, `lower`, `upper`."""
+    offset: pd.Series
+    """`mean`, `lower` and `upper` of the discrepancy averaged over the rows: the model's bias."""
+    noise: pd.Series
+    """`mean`, `lower` and `upper` of the noise's standard deviation."""
+    curves: dict[str, pd.DataFrame]
+    """For each input, the discrepancy along it with the others averaged out, centred on zero:
+    `value` (numbers, date-times or categories), `effect`, `lower`, `upper`."""
+    interactions: pd.DataFrame
+    """The strongest pairs, named "a x b": `first`, `second`, `effect` and `share`."""
+    surfaces: dict[str, pd.DataFrame]
+    """For each of those pairs, the discrepancy on a grid, in long form: the values of the `first`
+    and `second` inputs, and their joint `effect`."""
+    values: pd.DataFrame
+    """The inputs, on the rows used."""
+    partial_residuals: pd.DataFrame
+    """For each row and input, the input's curve there plus what the fit leaves unexplained."""
+    rows: pd.DataFrame
+    """For each row used: `observed`; the leave-one-out predictions of the `model` and of the
+    `corrected` model; and `weight`, which is near 1 for most rows and near 0 for an outlier."""
+    accuracy: pd.DataFrame
+    """For the `model` and the `corrected` model, the leave-one-out root-mean-square `error` and
+    the `coverage` of their intervals."""
+    reference: pd.Series | None
+    """For `rdvs`, the median rho of each fictitious input."""
+    posterior: xr.DataTree
+    """The draws, for ArviZ. The group `posterior` holds `rho` (chain, draw, input), `parameter`
+    (chain, draw, parameter_name; if any is calibrated), `noise_scale` and `noise_share`; the group
+    `sample_stats` holds `lp`, and each draw's `weight` and chance that each input is `active`."""
+    converged: bool
+    fits_exactly: bool
+    """Whether the model matches the observations to rounding, apart from any offset."""
+    state: dict[str, Any]
+    """What `predict` and `bayes_factor` compute from. Its layout is not public."""
+    simulator: Model | None = field(default=None, metadata={"saved": False})
+
+    @property
+    def inclusion(self) -> pd.Series:
+        """For each input, the probability that the discrepancy depends on it."""
+        return self.inputs["inclusion"]
+
+    @property
+    def inclusion_error(self) -> pd.Series:
+        """The Monte Carlo standard error of each inclusion probability."""
+        return self.inputs["error"]
+
+    @property
+    def flagged(self) -> list[str]:
+        """The inputs above the threshold, largest effect first."""
+        above = self.inputs[self.inclusion > self.threshold]
+        return list(above.sort_values("effect", ascending=False, kind="stable").index)
+
+    @property
+    def rows_used(self) -> int:
+        return len(self.rows)
+
+    @property
+    def verdict(self) -> str:
+        return verdict.in_words(self)
+
+    def at_least_one(self, *inputs: str) -> float:
+        """The probability that the discrepancy depends on one or more of these inputs."""
+        return self._activity().at_least_one(self._mask(inputs))
+
+    def bayes_factor(self, inputs: Iterable[str], against: Iterable[str] = ()) -> float:
+        """The evidence that exactly `inputs` are active rather than exactly `against`.
+
+        It is 0 or infinite where the chains never visited one of the two sets.
+        """
+        sets = np.array([self._mask(inputs), self._mask(against)])
+        prior = InclusionPrior(self.state["prior_inclusion"])
+        return float(self._activity().bayes_factors(sets, prior, against=1)[0])
+
+    def rdvs_flags(self, percentiles: Iterable[float] = (5, 10, 15)) -> pd.DataFrame:
+        """Whether each input's median rho lies strictly below each reference percentile."""
+        if self.reference is None:
+            raise InputError('Only a result of method="rdvs" has a reference distribution.')
+        medians = self.inputs["median_rho"]
+        return pd.DataFrame({q: medians < np.percentile(self.reference, q) for q in percentiles})
+
+    def predict(self, new: Any, *, model: Callable[..., Any] | None = None) -> pd.DataFrame:
+        """Predict new observations, with the model alone and corrected by the discrepancy.
+
+        `new` is a table or a path. A result loaded from disk needs its Python `model` again.
+        The columns are `model` and `corrected`, each with `_lower` and `_upper`, and
+        `extrapolated`, which marks rows outside the range of the data.
+        """
+        return predict(self.state, self.simulator, new, model)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "inclusion": self.inclusion.to_dict(),
+            "inclusion_error": self.inclusion_error.to_dict(),
+            "effect": self.inputs["effect"].to_dict(),
+            "any_discrepancy": self.any_discrepancy,
+            "at_least_one": self.groups["at_least_one"].to_dict(),
+            "offset": self.offset.to_dict(),
+            "noise": self.noise.to_dict(),
+            "parameters": self.parameters.to_dict("index"),
+            "sums": self.sums.to_dict("index"),
+            "rows_used": self.rows_used,
+            "converged": self.converged,
+            "notes": list(self.notes),
+        }
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        curves = pd.concat(self.curves, names=["input", None]).droplevel(1)
+        tables = {
+            "inputs": self.inputs,
+            "parameters": self.parameters,
+            "sums": self.sums,
+            "groups": self.groups,
+            "models": self.models,
+            "interactions": self.interactions,
+            "accuracy": self.accuracy,
+            "curves": curves,
+            "rows": self.rows,
+        }
+        return {name: table for name, table in tables.items() if len(table)}
+
+    def _activity(self) -> Activity:
+        stats = self.posterior["sample_stats"]
+        return Activity(stats["active"].to_numpy(), stats["weight"].to_numpy())
+
+    def _mask(self, inputs: Iterable[str]) -> Any:
+        names = [inputs] if isinstance(inputs, str) else list(inputs)
+        for name in names:
+            if name not in self.inputs.index:
+                raise unknown_name(name, self.inputs.index, kind="input", place="this result")
+        return self.inputs.index.isin(names)

@@ -1,0 +1,81 @@
+"""From a table of simulator runs to a model that can be screened."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from discrepant.core.errors import InputError, counted, listing
+from discrepant.core.notes import Notes
+from discrepant.io.columns import find_column, match_names, numbers
+from discrepant.screening.emulated import EmulatedModel
+from discrepant.screening.model import Predictor
+from discrepant.screening.parameters import Parameters
+from discrepant.screening.quantities import column_values, is_missing
+from discrepant.screening.request import reason_to_skip
+from discrepant.screening.scaling import Scale
+
+
+def emulate(
+    runs: pd.DataFrame, output: str, data: pd.DataFrame, parameters: Parameters, notes: Notes
+) -> EmulatedModel:
+    """Fit an emulator. Each column of the runs is matched by name to a parameter or the data."""
+    output = find_column(runs, output, place="the runs")
+    columns = {name: find_column(runs, name, place="the runs") for name in parameters.names}
+    others = [column for column in runs.columns if column not in (output, *columns.values())]
+    in_data = match_names(others, data.columns)
+    for column in others:
+        if reason := "constant" if runs[column].nunique() < 2 else reason_to_skip(runs, column):
+            notes.add(
+                f"The runs' column {column!r} is not an input of the emulator: it is {reason}."
+            )
+        elif column in in_data:
+            columns[in_data[column]] = column
+        else:
+            raise InputError(
+                f"The runs vary {column!r}, which is neither a column of the data nor a parameter. "
+                "Give it a value or bounds as a parameter or, if it is another output, remove it."
+            )
+    if not columns:
+        raise InputError("The runs share no input with the data, and no parameter is named.")
+
+    inputs = {name: column_values(runs, column) for name, column in columns.items()}
+    outputs = numbers(runs, output)
+    whole = ~np.any([is_missing(values) for values in (outputs, *inputs.values())], axis=0)
+    if not whole.all():
+        notes.add(f"Left out {counted((~whole).sum(), 'run')} with a missing or infinite value.")
+    model = EmulatedModel({name: values[whole] for name, values in inputs.items()}, outputs[whole])
+
+    check = model.emulator.validation
+    quality = f"its leave-one-out error is {check.error:.3g}, against a spread of {check.simulated.std():.3g} among the runs"
+    if not model.emulator.predicts:
+        raise InputError(
+            f"The emulator cannot predict {output!r}: {quality}. No flaw could be told from its "
+            "error. Make more runs, or add the inputs that vary among them."
+        )
+    notes.add(f"The model is {model.description}: {quality}. That error is allowed for.")
+    return model
+
+
+def note_extrapolation(predictor: Predictor, notes: Notes) -> None:
+    """Say where the data or the priors reach beyond the runs."""
+    model, parameters = predictor.model, predictor.parameters
+    if not isinstance(model, EmulatedModel):
+        return
+    ends = np.minimum(parameters.limits, 2.0)
+    reach = parameters.values(np.transpose([-ends, ends]))
+    beyond = []
+    for name, values in (predictor.columns | reach).items():
+        outside = _outside(model.inputs[name], np.atleast_1d(values))
+        if outside.any():
+            where = "its prior" if name in reach else counted(outside.sum(), "row")
+            beyond.append(f"{name} ({where})")
+    if beyond:
+        notes.add(
+            f"Outside the range of the runs, so the emulator extrapolates: {listing(beyond)}."
+        )
+
+
+def _outside(seen: Any, values: Any) -> Any:
+    scale = Scale.of_categories if seen.dtype.kind == "O" else Scale.of_numbers
+    return scale(seen).outside(values)

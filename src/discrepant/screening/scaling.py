@@ -1,0 +1,86 @@
+"""Maps from an input's own values to [0, 1]."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from discrepant.core.arrays import Booleans, Floats
+from discrepant.gp.kernel import Kind
+
+
+@dataclass(frozen=True)
+class Scale:
+    kind: int
+    levels: Any
+    """The distinct values seen, in order."""
+    places: Floats
+    """Where each level goes."""
+    period: float | None = None
+
+    @classmethod
+    def of_numbers(cls, values: Any, *, ranked: bool = True) -> "Scale":
+        """Min-max scaling or, if `ranked`, its mean with that of the midranks.
+
+        The ranks keep a long tail or a stray value from squeezing all other rows together.
+        """
+        levels, counts = np.unique(values, return_counts=True)
+        places = _min_max(as_floats(levels))
+        if ranked:
+            # Values that differ by rounding alone share a rank.
+            group = np.r_[0, np.cumsum(np.diff(places) > 1e-10)]
+            sizes = np.bincount(group, counts)
+            places = (places + _min_max(sizes.cumsum() - sizes / 2)[group]) / 2
+        return cls(int(Kind.NUMBER), levels, places)
+
+    @classmethod
+    def of_categories(cls, values: Any) -> "Scale":
+        levels = np.unique(_labels(values))
+        return cls(int(Kind.CATEGORY), levels, np.linspace(0, 1, len(levels)))
+
+    @classmethod
+    def of_angles(cls, values: Floats, period: float) -> "Scale":
+        levels = np.unique(values % period)
+        return cls(int(Kind.CIRCULAR), levels, levels / period, period)
+
+    def __call__(self, values: Any) -> Floats:
+        if self.period is not None:
+            return values % self.period / self.period
+        if self.kind == Kind.CATEGORY:
+            labels = _labels(values)
+            index = np.searchsorted(self.levels, labels).clip(max=len(self.levels) - 1)
+            return np.where(self.levels[index] == labels, self.places[index], 2.0)
+        numbers, levels = as_floats(values), as_floats(self.levels)
+        beyond = numbers - numbers.clip(levels[0], levels[-1])
+        return np.interp(numbers, levels, self.places) + beyond / (np.ptp(levels) or 1.0)
+
+    def outside(self, values: Any) -> Booleans:
+        places = self(values)
+        return (places < 0) | (places > 1)
+
+    def grid(self, count: int) -> tuple[Any, Floats]:
+        """Values at which to draw a curve, and their places: at most `count`, or every category."""
+        if len(self.levels) <= count or self.kind == Kind.CATEGORY:
+            return self.levels, self.places
+        places = np.linspace(self.places[0], self.places[-1], count)
+        if self.levels.dtype.kind == "M":
+            index = np.unique(np.searchsorted(self.places, places))
+            return self.levels[index], self.places[index]
+        return np.interp(places, self.places, self.levels), places
+
+
+def as_floats(values: Any) -> Floats:
+    """Numbers as they are, and date-times as seconds."""
+    if values.dtype.kind == "M":
+        return (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    return values.astype(float)
+
+
+def _min_max(ordered: Floats) -> Floats:
+    return (ordered - ordered[0]) / (ordered[-1] - ordered[0] or 1.0)
+
+
+def _labels(values: Any) -> Any:
+    if values.dtype.kind == "f":
+        return np.array([f"{value:.15g}" for value in values])
+    return values.astype(str)

@@ -1,0 +1,88 @@
+"""A screening's finding in plain words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from discrepant.core.errors import listing
+from discrepant.screening.explanations import members
+
+if TYPE_CHECKING:
+    from discrepant.screening.result import ScreenResult
+
+SURE = 0.9
+
+
+def in_words(result: "ScreenResult") -> str:
+    return " ".join(_sentences(result))
+
+
+def is_biased(result: "ScreenResult") -> bool:
+    """Whether the observations are, on average, clearly off the model."""
+    _, lower, upper = result.offset
+    least = 3 * result.noise["mean"] + 1e-12 * result.rows["observed"].abs().max()
+    clear = lower > 0 or upper < 0
+    return bool(clear and not (result.fits_exactly and abs(result.offset["mean"]) <= least))
+
+
+def unresolved_groups(result: "ScreenResult") -> list[list[str]]:
+    """Groups that likely hold a mishandled input, with no telling which."""
+    names, groups = list(result.inputs.index), []
+    for group, probability in result.groups["at_least_one"].items():
+        inside = members(str(group), names)
+        likeliest = result.inclusion[inside].max()
+        if likeliest < SURE and probability > max(result.threshold, likeliest + 0.1):
+            groups.append([name for name in inside if result.inclusion[name] > 0.05] or inside)
+    return [group for group in groups if not any(set(group) < set(other) for other in groups)]
+
+
+def _sentences(result: "ScreenResult") -> Iterator[str]:
+    direction = "above" if result.offset["mean"] > 0 else "below"
+    bias = f"the observations lie {abs(result.offset['mean']):.3g} {direction} it on average"
+    if result.fits_exactly:
+        apart = f", except that {bias}" if is_biased(result) else ""
+        yield f"The model fits the observations to rounding{apart}."
+        yield "There is no discrepancy to screen. Check that the data are not its own output."
+        return
+    if not result.converged:
+        yield "Screening has not converged, so do not rely on these probabilities."
+        yield "The chains ran out of draws before they agreed. So far:"
+    findings = list(_findings(result))
+    yield from findings
+    if findings:
+        if is_biased(result):
+            yield f"The model is also biased: {bias}."
+        return
+    chance = f"the probability that it depends on any is {result.any_discrepancy:.2f}"
+    if result.any_discrepancy > 0.5 and result.method == "exact":
+        yield f"The discrepancy may depend on an input, but none stands out: {chance}."
+    elif is_biased(result):
+        yield f"The model is biased, but no input was found to be the cause: {bias}."
+    else:
+        yield f"No discrepancy was found along {listing(result.inputs.index, 5)}."
+    yield (
+        f"A flaw much smaller than the noise, which is about {result.noise['mean']:.2g} here, "
+        f"could go unseen in {result.rows_used:,} rows."
+    )
+
+
+def _findings(result: "ScreenResult") -> Iterator[str]:
+    groups = unresolved_groups(result)
+    alone = [name for name in result.flagged if not any(name in group for group in groups)]
+    sure = [name for name in alone if result.inclusion[name] >= SURE]
+    if sure:
+        yield f"The model mishandles {listing(sure)}."
+    for group in groups:
+        probability = result.at_least_one(*group)
+        yield (
+            f"At least one of {listing(group)} is {'' if probability >= SURE else 'probably '}"
+            f"mishandled (probability {probability:.2f}), but the data cannot tell which."
+        )
+    if doubtful := [f"{name} ({result.inclusion[name]:.2f})" for name in alone if name not in sure]:
+        also = "It may also mishandle" if sure or groups else "The model may mishandle"
+        yield f"{also} {listing(doubtful)}, though the evidence is not strong."
+    if alone:
+        effects = listing(f"{result.inputs.loc[name, 'effect']:.2g} along {name}" for name in alone)
+        yield (
+            f"The typical error in {result.observed} is {effects}, "
+            f"beside noise of {result.noise['mean']:.2g}."
+        )
