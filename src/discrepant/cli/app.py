@@ -8,6 +8,7 @@ from typer.core import TyperGroup
 
 from discrepant.cli.common import tell
 from discrepant.cli.design import design
+from discrepant.cli.screen import screen
 from discrepant.core.errors import InputError
 
 
@@ -57,6 +58,7 @@ def _options(
     """Find out whether a simulator is structurally wrong, where, and along which inputs."""
 
 
+app.command()(screen)
 app.command()(design)
 
 

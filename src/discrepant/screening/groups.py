@@ -61,8 +61,9 @@ class GroupedScreenResult(Result):
         flags = flags[flags > 0].sort_values(ascending=False, kind="stable")
         usual, rare = flags[flags > total / 2], flags[flags <= total / 2]
         of_all = f"of {counted(total, 'group')} by {self.by}"
+        tally = listing(f"{name} in {count}" for name, count in usual.items())
         sentences = [
-            f"The model mishandles {listing(f'{name} in {count}' for name, count in usual.items())} {of_all}."
+            f"The model mishandles {tally} {of_all}."
             if len(usual)
             else f"No input is flagged in {'most' if len(rare) else 'any'} {of_all}."
         ]

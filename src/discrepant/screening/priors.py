@@ -1,12 +1,14 @@
 """Priors on which inputs are active, and the settings of the two published methods."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from discrepant.core.arrays import Booleans, Floats
-from discrepant.core.errors import InputError
+from discrepant.core.errors import InputError, unknown_name
 
 
 class InclusionPrior:
@@ -51,6 +53,20 @@ class Published:
     """The size of the reference distribution in `rdvs`."""
     percentile: float = 10.0
     """`rdvs` flags an input whose median rho is below this percentile of the reference."""
+
+    @classmethod
+    def of(cls, numbers: Mapping[str, Any], *, scale_output: bool) -> "Published":
+        """Settings from names and numbers that a user typed."""
+        defaults = {name: value for name, value in vars(cls()).items() if name != "scale_output"}
+        settings: dict[str, Any] = {"scale_output": scale_output}
+        for name, value in numbers.items():
+            if name not in defaults:
+                raise unknown_name(name, defaults, kind="setting", place="the published methods")
+            if np.shape(value) != np.shape(defaults[name]) or not np.isfinite(value).all():
+                form = "SHAPE:SCALE" if np.ndim(defaults[name]) else "one number"
+                raise InputError(f"The setting {name} takes {form}.")
+            settings[name] = type(defaults[name])(value)
+        return cls(**settings)
 
     def __post_init__(self) -> None:
         priors = (*self.noise_prior, *self.discrepancy_prior)

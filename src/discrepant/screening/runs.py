@@ -47,7 +47,10 @@ def emulate(
     model = EmulatedModel({name: values[whole] for name, values in inputs.items()}, outputs[whole])
 
     check = model.emulator.validation
-    quality = f"its leave-one-out error is {check.error:.3g}, against a spread of {check.simulated.std():.3g} among the runs"
+    quality = (
+        f"its leave-one-out error is {check.error:.3g}, against a spread of "
+        f"{check.simulated.std():.3g} among the runs"
+    )
     if not model.emulator.predicts:
         raise InputError(
             f"The emulator cannot predict {output!r}: {quality}. No flaw could be told from its "
