@@ -1,0 +1,40 @@
+"""One variable of an ensemble and of the observations, on the same cells."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import pandas as pd
+import xarray as xr
+
+from discrepant.core.arrays import Floats, Integers
+from discrepant.fields.spill import Spilled
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Matched:
+    """What the statistics need of one variable, in the observations' units. Missing is NaN."""
+
+    name: str
+    members: Floats | Spilled
+    """A row a member and a column a cell, in the order of `observed.values.ravel()`.
+
+    Single or double precision. Large values lie on disk, so ask only for `shape` and for
+    `members[:, columns]`, which is an array either way. `columns` is a slice or positions.
+    """
+    labels: pd.Index
+    """The members' labels: the member coordinate, or the part of the file names that differs."""
+    observed: xr.DataArray
+    """The observation, with the cells' dimensions and coordinates.
+
+    Latitude and longitude are `lat` and `lon`, whatever the files call them. Means add `season`
+    and `region`, and bands have the coordinate `lat` along `region`.
+    """
+    area: xr.DataArray
+    """Each cell's weight, shaped like `observed`: its share of the globe, or 1 if unknown."""
+    ancillary: dict[str, xr.DataArray] = field(default_factory=dict)
+    """The error variables that were asked for, by name, shaped like `observed`."""
+    units: str = ""
+
+    def take(self, rows: Integers) -> Self:
+        """The same, with only these members."""
+        return replace(self, members=self.members.take(rows, axis=0), labels=self.labels[rows])
