@@ -1,6 +1,8 @@
 """The `discrepant` command: its verbs, and how it ends when something goes wrong."""
 
+import signal
 import warnings
+from concurrent.futures import BrokenExecutor
 from typing import Annotated, Any
 
 import typer
@@ -26,6 +28,8 @@ class _Verbs(TyperGroup):
             tell(f"Error: {error}")
         except MemoryError:
             tell("Error: There is not enough memory for this analysis.")
+        except BrokenExecutor:
+            tell("Error: A worker process died. Memory ran out, or the model crashed it.")
         raise typer.Exit(2)
 
 
@@ -63,4 +67,6 @@ app.command()(design)
 
 
 def main() -> None:
+    # A batch system ends a job by SIGTERM. Treat it as Ctrl-C, so that the workers end too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     app(prog_name="discrepant")

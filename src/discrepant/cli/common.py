@@ -46,9 +46,10 @@ def run_analysis(
 ) -> None:
     """Run an analysis, save its result if asked, and print it."""
     from discrepant.report.terminal import show
-    from discrepant.store.folder import REPORT, check_folder
 
     if out is not None:
+        from discrepant.store.folder import REPORT, check_folder
+
         check_folder(out)  # a refusal is cheap now and dear after an hour's work
     with _printing_to_stderr(), _cluster(scheduler):
         result = replace(analysis(), command=command_line())

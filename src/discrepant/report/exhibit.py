@@ -16,6 +16,8 @@ class Exhibit:
     tables: Sequence[Table] = ()
     most: int = 12
     """The number of panels that the page shows."""
+    gist: str = ""
+    """A short caption, which offers the first panel for the top of the page."""
 
     def __bool__(self) -> bool:
         return bool(self.panels) or any(self.tables)

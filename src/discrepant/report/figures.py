@@ -122,7 +122,7 @@ def box_plots(result: GroupedScreenResult, *, ax: Axes | None = None) -> Axes:
 
 
 def before_and_after(result: Comparison, *, axes: SomeAxes = None) -> np.ndarray:
-    """Two panels: inclusion and effect, before and after a change to the model."""
+    """Two panels: effect and inclusion, before and after a change to the model."""
     return draw_all(comparison_panels(result), axes)
 
 

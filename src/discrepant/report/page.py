@@ -13,7 +13,9 @@ from discrepant.report.text import printable
 def report_html(result: Result) -> str:
     """The whole of `report.html`. It has no script and asks for nothing outside itself."""
     template = _templates().get_template("report.html")
-    return template.render(result=result, outline=outline_of(result), evidence=evidence_of(result))
+    evidence = evidence_of(result)
+    key = next((exhibit for exhibit in evidence if exhibit.gist and exhibit.panels), None)
+    return template.render(result=result, outline=outline_of(result), evidence=evidence, key=key)
 
 
 def notebook_fragment(result: Result) -> str:

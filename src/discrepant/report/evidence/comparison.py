@@ -21,4 +21,5 @@ def exhibits(result: Comparison) -> Iterator[Exhibit]:
         "to nothing that matters.",
         comparison_panels(result),
         [input_table(result)],
+        gist="How much of the model's error lies along each input, before and after the change.",
     )

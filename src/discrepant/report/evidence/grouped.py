@@ -25,6 +25,7 @@ def exhibits(result: GroupedScreenResult) -> Iterator[Exhibit]:
         'row named with "or" is the chance that at least one of those inputs is mishandled.',
         [group_panel(result), group_grid_panel(result)],
         [input_table(result)],
+        gist="The chance that each input is mishandled, with a dot for each group.",
     )
     yield Exhibit(
         "Effect curves",

@@ -32,20 +32,24 @@ def exhibits(result: ScreenResult) -> Iterator[Exhibit]:
         "can be flagged for certain and still be too small to matter.",
         inclusion_panels(result) + reference_panels(result),
         [input_table(result), group_table(result)],
+        gist="" if result.flagged else "No bar passes the dashed line, so no input is flagged.",
     )
     if result.fits_exactly:
         return
     yield Exhibit(
         "Effect curves",
-        "What should be added to the model along each input, with the others averaged out. A "
-        "curve above zero means that the model is too low there, and a flat one that the input is "
-        "handled well. The band holds 95%; the dots are the rows, less the other inputs' effects.",
+        "What should be added to the model along each input, with the others averaged out. Where "
+        "a curve is above zero the model runs low, apart from any constant bias; a flat curve is "
+        "an input that is handled well. The band is a 95% interval. The dots are the rows, less "
+        "the other inputs' effects.",
         curve_panels(result),
         most=max(6, min(3 * -(-len(result.flagged) // 3), 24)),
+        gist="What the model misses along the input with the largest effect. The line would be "
+        "flat if the model were right; its shape is that of the missing term.",
     )
     yield Exhibit(
         "Interactions",
-        "The discrepancy over two inputs at once. Red is where the model is too low. Trust the "
+        "The discrepancy over two inputs at once. Red is where the model runs high. Trust the "
         "surface only near the dots, which are the data.",
         surface_panels(result, _interacting(result)),
         most=4,
@@ -59,8 +63,8 @@ def exhibits(result: ScreenResult) -> Iterator[Exhibit]:
     )
     yield Exhibit(
         "Parameters",
-        "The values that the data support once the model is allowed to be wrong. The bar holds "
-        "95%, and the dashed line is the least-squares fit.",
+        "The values that the data support once the model is allowed to be wrong. The bar is "
+        "a 95% interval, and the dashed line is the least-squares fit.",
         posterior_panels(result),
         [parameter_table(result)],
     )
@@ -68,7 +72,7 @@ def exhibits(result: ScreenResult) -> Iterator[Exhibit]:
         "Rival explanations",
         "The most probable sets of mishandled inputs. When several share the probability, the "
         "data do not choose between them.",
-        tables=[_model_table(result)] if len(result.models) > 1 else [],
+        tables=[_model_table(result)] if (result.models["probability"] >= 0.02).sum() > 1 else [],
     )
     yield Exhibit(
         "The sampler",

@@ -31,7 +31,7 @@ def input_table(result: Comparison) -> Table:
         caption="",
         columns=[
             words("input", inputs.index),
-            figures("inclusion before", inputs["inclusion_before"], probability),
+            figures("probability before", inputs["inclusion_before"], probability),
             figures("after", inputs["inclusion_after"], probability),
             figures("effect before", inputs["effect_before"], number),
             figures("after", inputs["effect_after"], number),

@@ -32,7 +32,7 @@ def outline(result: GroupedScreenResult) -> Outline:
                 f"{sum(bool(each.flagged) for each in screenings):,} of {len(screenings):,}",
                 "groups with a flag",
             ),
-            Fact(f"{len(result.failed):,}", "groups that could not be screened"),
+            *[Fact(f"{len(result.failed):,}", "groups left out")] * bool(result.failed),
             Fact(f"{sum(each.rows_used for each in screenings):,}", "rows"),
         ],
         steps=list(_steps(result)),
@@ -42,7 +42,7 @@ def outline(result: GroupedScreenResult) -> Outline:
 
 def usually_flagged(result: GroupedScreenResult) -> list[str]:
     share = _share_flagged(result, result.inclusion)
-    return list(share.index[share >= _USUALLY])
+    return list(share.index[share > _USUALLY])
 
 
 def input_table(result: GroupedScreenResult) -> Table:
@@ -57,10 +57,10 @@ def input_table(result: GroupedScreenResult) -> Table:
         columns=[
             words("input", share.index),
             figures("groups flagged", counts, lambda pair: "{:,} of {:,}".format(*pair)),
-            figures("median inclusion", inclusion.median(), probability),
+            figures("median probability", inclusion.median(), probability),
             figures("median effect", effects.median().reindex(share.index), number),
         ],
-        marked=list(share >= _USUALLY),
+        marked=list(share > _USUALLY),
     )
 
 
@@ -71,7 +71,7 @@ def _share_flagged(result: GroupedScreenResult, inclusion: pd.DataFrame) -> pd.S
 
 def _standing(result: GroupedScreenResult) -> tuple[Tone, str]:
     share = _share_flagged(result, pd.concat([result.inclusion, result.at_least_one], axis=1)).max()
-    if share >= _USUALLY:
+    if share > _USUALLY:
         return "found", "Discrepancy found"
     if not result.converged:
         return "unsure", "Not converged"
@@ -86,7 +86,7 @@ def _steps(result: GroupedScreenResult) -> Iterator[Step]:
             "A flag that returns in group after group is no accident. Where the groups' curves "
             "agree, they show the shape of the missing term.",
         )
-    if len(at_times := share.index[share.between(_AT_TIMES, _USUALLY, inclusive="left")]):
+    if len(at_times := share.index[share.between(_AT_TIMES, _USUALLY, inclusive="both")]):
         yield Step(
             f"Ask what sets apart the groups that flag {listing(at_times, most=4)}.",
             "The flaw may show only in some conditions, or only where the input varies enough.",

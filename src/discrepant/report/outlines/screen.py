@@ -1,7 +1,6 @@
 """What to say about a result of `screen`."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
@@ -9,11 +8,13 @@ from discrepant.core.errors import counted, listing
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
 from discrepant.report.text import digits_to_part, number, percent, probability, span
 from discrepant.screening.result import ScreenResult
+from discrepant.screening.verdict import SURE, is_biased, unresolved_groups
 
 CONFIRM = Step(
     "Confirm the repair.",
-    "Screen the changed model on the same rows; discrepant.compare(before, after) shows what went.",
+    "Screen the changed model on the same rows. discrepant.compare sets the two side by side.",
 )
+_MOST_REPAIRS = 2
 
 
 def outline(result: ScreenResult) -> Outline:
@@ -42,17 +43,18 @@ def input_table(result: ScreenResult) -> Table:
     evidence = (
         figures("median rho", inputs["median_rho"], lambda rho: f"{rho:.4f}")
         if result.method == "rdvs"
-        else figures("inclusion", inputs["inclusion"], probability)
+        else figures("probability", inputs["inclusion"], probability)
     )
     return Table(
         title="Inputs",
-        caption=f"The effect is a root mean square, in the units of {result.observed}. An "
-        "interaction counts for both of its inputs, so shares can add up to more than 100%.",
+        caption=f"The effect is a root mean square, in the units of {result.observed}. The share "
+        "is of the whole discrepancy; an interaction counts for both of its inputs, so shares can "
+        "add up to more than 100%.",
         columns=[
             words("input", inputs.index),
             evidence,
-            figures("effect", inputs["effect"].where(inputs["inclusion"] >= 0.05), number),
-            figures("share of discrepancy", inputs["share"].where(flagged), percent),
+            figures("effect", inputs["effect"].where(inputs["inclusion"] >= 0.2), number),
+            figures("share", inputs["share"].where(flagged), percent),
             words("", ["flagged" if each else "" for each in flagged]),
         ],
         marked=list(flagged),
@@ -74,12 +76,13 @@ def group_table(result: ScreenResult) -> Table:
 
 
 def parameter_table(result: ScreenResult) -> Table:
-    rows = [row for _, row in result.parameters.iterrows()]
+    parameters = pd.concat([result.parameters, result.sums.assign(identified=True)])
+    rows = [row for _, row in parameters.iterrows()]
     return Table(
         title="Parameters",
         caption="The best fit is by least squares, as if the model had no discrepancy.",
         columns=[
-            words("parameter", result.parameters.index),
+            words("parameter", parameters.index),
             figures("mean", rows, lambda row: estimate(row, "mean")),
             figures("95% interval", rows, lambda row: span(row["lower"], row["upper"])),
             figures("best fit", rows, lambda row: estimate(row, "best_fit")),
@@ -96,43 +99,60 @@ def estimate(row: pd.Series, name: str) -> str:
 def _standing(result: ScreenResult) -> tuple[Tone, str]:
     if not result.converged:
         return "unsure", "Not converged"
-    if result.flagged or result.any_discrepancy > result.threshold:
+    if result.fits_exactly:
+        return "unsure", "Exact fit"
+    if (result.inclusion >= SURE).any() or result.any_discrepancy >= SURE:
         return "found", "Discrepancy found"
-    if _is_biased(result):
+    if result.flagged or result.any_discrepancy > result.threshold:
+        return "unsure", "Possible discrepancy"
+    if is_biased(result):
         return "found", "Constant bias"
     return "clear", "No discrepancy found"
 
 
-def _is_biased(result: ScreenResult) -> bool:
-    return result.offset["lower"] > 0 or result.offset["upper"] < 0
-
-
 def _facts(result: ScreenResult) -> list[Fact]:
     error = result.accuracy["error"]
-    facts = [Fact(f"{len(result.flagged)} of {len(result.inputs)}", "inputs flagged")]
-    facts.append(Fact(number(error["model"]), f"the model's typical error in {result.observed}"))
+    facts = [
+        Fact(f"{len(result.flagged)} of {len(result.inputs)}", "inputs flagged"),
+        Fact(number(error["model"]), f"typical error in {result.observed}"),
+    ]
     if result.flagged:
-        facts.append(Fact(number(error["corrected"]), "the same, once corrected"))
+        facts.append(Fact(number(error["corrected"]), "with the discrepancy corrected"))
     else:
-        facts.append(Fact(number(result.noise["mean"]), "size of the noise"))
+        facts.append(Fact(number(result.noise["mean"]), "noise in the measurements"))
     return [*facts, Fact(f"{result.rows_used:,}", "rows")]
 
 
 def _steps(result: ScreenResult) -> Iterator[Step]:
+    if result.fits_exactly:
+        yield Step(
+            f"Check where {result.observed} came from.",
+            "Measurements have noise and these have none, so they may be the model's own output.",
+        )
+        return
     if not result.converged:
         yield Step(
             "Do not rely on these numbers yet.",
             "The sampler's chains had not settled. Run it again with fewer inputs, narrower "
             "parameter ranges or another seed, and trust only what stays the same.",
         )
-    yield from (_repair(result, name) for name in result.flagged[:2])
-    groups = result.groups[result.groups["at_least_one"] > result.threshold]
-    if len(groups):
+    groups = unresolved_groups(result)
+    alone = [name for name in result.flagged if not any(name in group for group in groups)]
+    yield from (_repair(result, name) for name in alone[:_MOST_REPAIRS])
+    if rest := alone[_MOST_REPAIRS:]:
+        yield Step(f"Then turn to {listing(rest, most=5)}.", "The effect there is smaller.")
+    for group in groups[:2]:
         yield Step(
-            f"Look at {groups.index[0]} together.",
+            f"Look at {listing(group, most=5)} together.",
             "These data can hardly tell them apart. Measurements that vary one alone would.",
         )
-    if _is_biased(result) and not result.flagged:
+    if not (result.flagged or groups) and result.any_discrepancy > result.threshold:
+        yield Step(
+            "Gather more rows.",
+            f"There is a hint of a flaw, most of all along {result.inclusion.idxmax()}, but too "
+            "little to act on.",
+        )
+    if is_biased(result) and not result.flagged:
         yield Step(
             "Look for a constant term.",
             f"The observations lie {number(abs(result.offset['mean']))} "
@@ -141,10 +161,10 @@ def _steps(result: ScreenResult) -> Iterator[Step]:
         )
     if len(loose := result.parameters.index[~result.parameters["identified"].astype(bool)]):
         yield Step(
-            f"Fix {listing(loose, most=4)} from other knowledge.",
-            "These data cannot tell its value from a discrepancy.",
+            f"Set {listing(loose, most=4)} from other knowledge.",
+            "These data cannot tell a change there from a flaw in the model.",
         )
-    if result.flagged:
+    if result.flagged or groups:
         yield Step(
             "Ask what else could be behind it.",
             "A flagged input may be standing in for a cause that was not measured.",
@@ -166,17 +186,16 @@ def _repair(result: ScreenResult, name: str) -> Step:
     if len(pairs) and row["main_effect"] < 0.5 * row["effect"]:
         partner = next(other for other in pairs.iloc[0][["first", "second"]] if other != name)
         return Step(action, f"It acts mostly together with {partner}: see their surface.")
-    curve = result.curves[name].reset_index(drop=True)
-    low, high = curve.loc[curve["effect"].idxmin()], curve.loc[curve["effect"].idxmax()]
-    return Step(
-        action,
-        f"Against the model, {result.observed} is {number(high['effect'] - low['effect'])} lower "
-        f"where {name} is {_value(low['value'])} than where it is {_value(high['value'])}. "
-        "Its effect curve shows the shape of the missing term.",
-    )
+    return Step(action, f"The gap, observed minus model, {_swing(result.curves[name], name)}.")
 
 
-def _value(value: Any) -> str:
-    if isinstance(value, pd.Timestamp):
-        return f"{value:%Y-%m-%d %H:%M}"
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+def _swing(curve: pd.DataFrame, name: str) -> str:
+    """An effect curve in words, from one of its extremes to the other."""
+    ends = curve.iloc[sorted([curve["effect"].argmin(), curve["effect"].argmax()])]
+    change, (start, end) = ends["effect"].diff().iloc[1], ends["value"]
+    if isinstance(start, pd.Timestamp):
+        way = f"{start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M}"
+    else:
+        way = span(start, end) if isinstance(start, float) else f"{start} to {end}"
+    verb = "rises" if change > 0 else "falls"
+    return f"{verb} by {number(abs(change))} as {name} goes from {way}"

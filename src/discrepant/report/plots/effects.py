@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import CenteredNorm
@@ -36,7 +37,7 @@ def curve_panels(result: ScreenResult, inputs: Iterable[str] | None = None) -> l
     known = [name for name in ranked_inputs(result).index if name in result.curves]
     names = chosen(inputs, known, "input")
     limits = _common_limits(result, names)
-    return [Panel(name, partial(_curve, result, name, limits)) for name in names]
+    return [Panel(name, partial(_curve, result, name, limits), height=2.7) for name in names]
 
 
 def group_curve_panels(result: GroupedScreenResult, inputs: Iterable[str]) -> list[Panel]:
@@ -89,8 +90,9 @@ def _curve(result: ScreenResult, name: str, limits: tuple[float, float] | None, 
         ax.fill_between(along, curve["lower"], curve["upper"], color=colour, alpha=0.25, lw=0)
         ax.plot(along, curve["effect"], color=colour, linewidth=1.8, zorder=3)
         _tick_dates(ax.xaxis, along)
-    ax.set_title(label(name, 34), color=FOUND if flagged else INK)
-    ax.set(ylim=limits, ylabel=label(f"discrepancy in {result.observed}", 30, lines=2))
+    ax.set_title("Flagged" if flagged else "Not flagged", color=FOUND if flagged else SOFT)
+    ax.set_xlabel(label(name, 36), color=INK, weight="bold")
+    ax.set(ylabel=_missing(result.observed), ylim=limits)
 
 
 def _group_curves(result: GroupedScreenResult, name: str, ax: Axes) -> None:
@@ -106,8 +108,8 @@ def _group_curves(result: GroupedScreenResult, name: str, ax: Axes) -> None:
     if levels is not None:
         name_columns(ax, list(levels))
     _tick_dates(ax.xaxis, values.to_numpy())
-    ax.set_title(label(name, 34))
-    ax.set_ylabel(label(f"discrepancy in {screenings[0].observed}", 30, lines=2))
+    ax.set_xlabel(label(name, 36), color=INK, weight="bold")
+    ax.set_ylabel(_missing(screenings[0].observed))
 
 
 def _surface(result: ScreenResult, pair: str, ax: Axes) -> None:
@@ -116,7 +118,8 @@ def _surface(result: ScreenResult, pair: str, ax: Axes) -> None:
         index="second", columns="first", values="effect", observed=True
     )
     across, up = _places(grid.columns), _places(grid.index)
-    image = ax.pcolormesh(across, up, grid, cmap=SIGNED, norm=CenteredNorm(), rasterized=True)
+    colours = colormaps[SIGNED].reversed()  # red is a model that is too high, as on the maps
+    image = ax.pcolormesh(across, up, grid, cmap=colours, norm=CenteredNorm(), rasterized=True)
     if _is_category(grid.columns):
         name_columns(ax, list(grid.columns))
     if _is_category(grid.index):
@@ -135,8 +138,7 @@ def _fit(result: ScreenResult, ax: Axes) -> None:
     dots(ax, rows["model"], rows["observed"], FOUND, label="model")
     dots(ax, rows["corrected"], rows["observed"], MODEL, label="corrected")
     ax.axline((rows["observed"].mean(),) * 2, slope=1, color=SOFT, linewidth=0.8)
-    ax.set(xlabel=label(f"predicted {result.observed}"))
-    ax.set(ylabel=label(f"observed {result.observed}", 36))
+    ax.set(title=label(result.observed, 26), xlabel="predicted", ylabel="observed")
     legend_above(ax, markerscale=2)
 
 
@@ -145,8 +147,12 @@ def _errors(result: ScreenResult, ax: Axes) -> None:
     ax.axhline(0, color=SOFT, linewidth=0.8)
     for column, colour in ("model", FOUND), ("corrected", MODEL):
         dots(ax, rows["model"], rows["observed"] - rows[column], colour, label=column)
-    ax.set(xlabel=label(f"the model's {result.observed}"), ylabel="observed - predicted")
+    ax.set(title="What is left", xlabel="predicted by the model", ylabel="observed - predicted")
     legend_above(ax, markerscale=2)
+
+
+def _missing(observed: str) -> str:
+    return label(f"discrepancy in {observed}", 28, lines=2)
 
 
 def _is_category(values: pd.Series | pd.Index) -> bool:

@@ -43,21 +43,21 @@ def inclusion_panels(result: ScreenResult) -> list[Panel]:
 def group_panel(result: GroupedScreenResult) -> Panel:
     inclusion = result.inclusion[result.inclusion.mean().sort_values(ascending=False).index]
     boxes = pd.concat([inclusion.iloc[:, :_MOST_ROWS], result.at_least_one], axis=1)
-    height = rows_height(boxes.shape[1], 0.42)
+    height = rows_height(boxes.shape[1], 0.42) + 0.3
     return Panel("inclusion by group", partial(_boxes, result, boxes), "half", height)
 
 
 def group_grid_panel(result: GroupedScreenResult) -> Panel:
     inclusion = result.inclusion[result.inclusion.mean().sort_values(ascending=False).index]
     inclusion = inclusion.iloc[:, :_MOST_ROWS]
-    height = rows_height(inclusion.shape[1] + result.at_least_one.shape[1], 0.42)
+    height = rows_height(inclusion.shape[1] + result.at_least_one.shape[1], 0.42) + 0.3
     return Panel("each group", partial(_grid, result, inclusion), "half", height)
 
 
 def comparison_panels(result: Comparison) -> list[Panel]:
     inputs = result.inputs.sort_values("effect_before", ascending=False).head(_MOST_ROWS)
     height = rows_height(len(inputs))
-    axes = {"inclusion": "inclusion probability", "effect": f"effect on {result.observed}"}
+    axes = {"effect": f"effect on {result.observed}", "inclusion": "inclusion probability"}
     return [
         Panel(measure, partial(_before_and_after, inputs, measure, text), "half", height)
         for measure, text in axes.items()
@@ -85,7 +85,7 @@ def _effect_size(result: ScreenResult, inputs: pd.DataFrame, ax: Axes) -> None:
     sizes = [
         number(size) if shown else "" for size, shown in zip(inputs["effect"], flagged, strict=True)
     ]
-    ax.bar_label(bars, sizes, padding=4, size=9)
+    ax.bar_label(bars, sizes, padding=4, size=9, bbox={"fc": "white", "lw": 0, "pad": 1})
     noise = result.noise["mean"]
     ax.axvline(noise, color=MODEL, linewidth=1, label="noise")
     legend_above(ax)
@@ -122,7 +122,7 @@ def _grid(result: GroupedScreenResult, inclusion: pd.DataFrame, ax: Axes) -> Non
     name_rows(ax, list(inclusion.columns), 20)
     name_columns(ax, list(inclusion.index), most=8)
     ax.set(xlabel=label(result.by), title="In each group")
-    colour_bar(ax, image, "inclusion probability")
+    colour_bar(ax, image, "probability")
 
 
 def _before_and_after(inputs: pd.DataFrame, measure: str, text: str, ax: Axes) -> None:

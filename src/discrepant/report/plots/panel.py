@@ -6,6 +6,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -21,7 +22,7 @@ SomeAxes: TypeAlias = Axes | Sequence[Axes] | np.ndarray | None
 
 MOST_PANELS = 200
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-_INCHES = {"third": 3.45, "half": 5.2, "wide": 8.0}
+_INCHES = {"third": 3.45, "half": 4.9, "wide": 8.0}
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Panel:
     def width(self) -> float:
         return _INCHES[self.shape]
 
+    @cached_property
     def data_url(self) -> str:
         """The panel as an SVG image that a page can hold."""
         svg = io.BytesIO()
