@@ -1,7 +1,6 @@
 """A Gaussian-process stand-in for a simulator with one output."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import blas
@@ -16,6 +15,7 @@ from discrepant.gp.emulator_fit import (
     most_probable,
     trend_basis,
 )
+from discrepant.gp.emulator_validation import Validation
 from discrepant.gp.kernel import Kind, correlation
 
 MIN_RUNS = 10
@@ -24,37 +24,6 @@ MAX_INPUTS = 200
 
 _REFIT_UP_TO = 400  # with more runs than this, no single run sways the hyperparameters
 _DISTANCES_AT_ONCE = 1_000_000
-
-
-@dataclass(frozen=True)
-class Validation:
-    """Each run as predicted from the others. The arrays are runs, or runs by cells."""
-
-    simulated: Floats
-    predicted: Floats
-    sd: Floats
-    """The standard deviation expected of the error, nugget included."""
-
-    @property
-    def error(self) -> Floats:
-        """The root-mean-square error."""
-        return np.sqrt(np.mean((self.simulated - self.predicted) ** 2, axis=0))
-
-    @property
-    def skill(self) -> Floats:
-        """The share of the runs' variance that is predicted; 0 where they do not vary."""
-        varies = np.ptp(self.simulated, axis=0) > 0
-        return varies * (1 - self.error**2 / np.where(varies, self.simulated.var(axis=0), 1))
-
-    @property
-    def coverage(self) -> Floats:
-        """The share of runs inside their 95% interval."""
-        return np.mean(np.abs(self.simulated - self.predicted) <= 1.96 * self.sd, axis=0)
-
-    @property
-    def predicts(self) -> np.ndarray:
-        """Whether the skill is more than pure noise reaches by chance, and enough to use."""
-        return self.skill > max(0.1, 8 / len(self.simulated))
 
 
 class Emulator:

@@ -1,14 +1,15 @@
 """An emulator of many outputs at once: a few one by one, a field through principal components."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 from scipy.linalg import eigh
 
-from discrepant.core.arrays import Floats
+from discrepant.core.arrays import Floats, Integers
 from discrepant.core.executor import run_tasks
-from discrepant.gp.emulator import Emulator, Validation, check_size, predict
+from discrepant.gp.emulator import Emulator, check_size, predict
+from discrepant.gp.emulator_validation import Validation, cell_blocks
 
 SEPARATE_UP_TO = 32
 """Up to this many outputs each get an emulator of their own."""
@@ -39,29 +40,30 @@ class FieldEmulator:
         self._workers = workers
         self.components = 0
         if outputs.shape[1] <= SEPARATE_UP_TO:
-            self._emulators = self._fit_each(outputs, planned=outputs.shape[1])
+            self._emulators = self._fit_each(outputs.astype(float), planned=outputs.shape[1])
             self.validation = Validation(outputs, *self._left_out())
         else:
             self._fit_components(outputs)
 
-    def scores(self, inputs: Floats) -> tuple[Floats, Floats]:
-        """Means and variances of the few quantities from which `cells` builds the field."""
-        return predict(self._emulators, inputs)
-
-    def cells(
-        self, means: Floats, variances: Floats, which: slice | np.ndarray = slice(None)
-    ) -> tuple[Floats, Floats]:
-        """Means and variances, as rows by cells, from those of the scores."""
-        if not self.components:
-            return means[:, which], variances[:, which]
-        loadings = self._loadings[:, which]
-        spread = variances @ (loadings**2 * self._inflation[which])
-        spread += self._truncation[which] * self._inflation[which]
-        return means @ loadings + self._centre[which], spread
-
     def predict(self, inputs: Floats) -> tuple[Floats, Floats]:
         """Means and variances, as rows by cells, with the nugget and the truncation's error."""
-        return self.cells(*self.scores(inputs))
+        return self.expansion(np.arange(self.validation.simulated.shape[1]))(*self.scores(inputs))
+
+    def scores(self, inputs: Floats) -> tuple[Floats, Floats]:
+        """Means and variances of the few quantities from which the field is built."""
+        return predict(self._emulators, inputs)
+
+    def expansion(self, cells: Integers) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:
+        """The function from the scores' means and variances to those of these cells."""
+        if not self.components:
+            return lambda means, variances: (means[:, cells], variances[:, cells])
+        to_means = np.vstack([self._loadings[:, cells], self._centre[cells]])
+        to_variances = np.vstack([to_means[:-1] ** 2, self._truncation[cells]])
+        to_variances *= self._inflation[cells]
+        return lambda means, variances: (
+            np.column_stack([means, np.ones(len(means))]) @ to_means,
+            np.column_stack([variances, np.ones(len(means))]) @ to_variances,
+        )
 
     def _fit_each(self, columns: Floats, planned: int) -> list[Emulator]:
         workers = self._workers if len(columns) * planned >= _WORTH_WORKERS else 1
@@ -72,9 +74,7 @@ class FieldEmulator:
         return np.array([c.predicted for c in checks]).T, np.array([c.sd for c in checks]).T
 
     def _fit_components(self, outputs: Floats) -> None:
-        self._centre = outputs.mean(axis=0, dtype=float)
-        anomalies = outputs - self._centre
-        candidates = _principal_scores(anomalies)
+        candidates = _principal_scores(outputs)
         self._emulators = []
         for start in range(0, candidates.shape[1], _COMPONENTS_AT_ONCE):
             batch = candidates[:, start : start + _COMPONENTS_AT_ONCE]
@@ -85,38 +85,49 @@ class FieldEmulator:
                 self._emulators = self._emulators or fitted[:1]
                 break
         self.components = len(self._emulators)
-        self._validate_components(outputs, anomalies)
 
-    def _validate_components(self, outputs: Floats, anomalies: Floats) -> None:
-        """Regress the cells on the scores, and predict each run with loadings that never saw it."""
+        self._loadings = np.empty((self.components, outputs.shape[1]))
+        self._centre, self._truncation, self._inflation = np.empty((3, outputs.shape[1]))
+        precision = np.promote_types(outputs.dtype, np.float32)
+        predicted, sd = np.empty(outputs.shape, precision), np.empty(outputs.shape, precision)
+        for cells in cell_blocks(outputs):
+            predicted[:, cells], sd[:, cells] = self._regress(outputs[:, cells], cells)
+        self.validation = Validation(outputs, predicted, sd)
+
+    def _regress(self, outputs: Floats, cells: slice) -> tuple[Floats, Floats]:
+        """Regress cells on the scores, and predict each run with loadings that never saw it."""
         count = len(outputs)
         scores = np.array([emulator.validation.simulated for emulator in self._emulators]).T
         guesses, sds = self._left_out()
-        self._loadings = scores.T @ anomalies  # the scores are orthonormal
+        self._centre[cells] = outputs.mean(axis=0, dtype=float)
+        anomalies = outputs - self._centre[cells]
+        loadings = self._loadings[:, cells] = scores.T @ anomalies  # the scores are orthonormal
         leverage = 1 / count + np.sum(scores**2, axis=1, keepdims=True)
-        truncated = (anomalies - scores @ self._loadings) / np.maximum(1 - leverage, 1e-6)
+        truncated = (anomalies - scores @ loadings) / np.maximum(1 - leverage, 1e-6)
         own_weight = 1 / count + np.sum(scores * guesses, axis=1, keepdims=True)
-        predicted = self._centre + guesses @ self._loadings - own_weight * truncated
-        self._truncation = np.mean(truncated**2, axis=0)
+        predicted = guesses @ loadings - own_weight * truncated
+        self._truncation[cells] = np.mean(truncated**2, axis=0)
 
         # The components' errors are not independent, so each cell's variance is set by its errors.
-        variances = sds**2 @ self._loadings**2 + _mean_of_others(truncated**2)
-        ratios = (outputs - predicted) ** 2 / np.where(variances > 0, variances, 1)
-        self._inflation = np.maximum(ratios.mean(axis=0), 1)
+        variances = sds**2 @ loadings**2 + _mean_of_others(truncated**2)
+        ratios = (anomalies - predicted) ** 2 / np.where(variances > 0, variances, 1)
+        self._inflation[cells] = np.maximum(ratios.mean(axis=0), 1)
         variances *= np.maximum(_mean_of_others(ratios), 1)
-        self.validation = Validation(outputs, predicted, np.sqrt(variances))
+        return predicted + self._centre[cells], np.sqrt(variances)
 
 
 def _mean_of_others(squares: Floats) -> Floats:
     return np.maximum(squares.sum(axis=0) - squares, 0) / (len(squares) - 1)
 
 
-def _principal_scores(anomalies: Floats) -> Floats:
+def _principal_scores(outputs: Floats) -> Floats:
     """The leading orthonormal scores of the standardised cells, as runs by components."""
-    spread = anomalies.std(axis=0)
-    standard = anomalies * (np.ptp(anomalies, axis=0) > 0) / np.where(spread > 0, spread, 1)
-    gram = standard @ standard.T
-    count = len(gram)
+    count = len(outputs)
+    gram = np.zeros((count, count))
+    for cells in cell_blocks(outputs):
+        varying = outputs[:, cells][:, np.ptp(outputs[:, cells], axis=0) > 0].astype(float)
+        standard = (varying - varying.mean(axis=0)) / varying.std(axis=0)
+        gram += standard @ standard.T
     most = min(_MOST_COMPONENTS, count // 3)
     variances, scores = eigh(gram, subset_by_index=(count - most, count - 1))
     left = gram.trace() - np.cumsum(variances[::-1])
