@@ -1,5 +1,5 @@
+from . import figures as figures
 from .core.errors import InputError as InputError
-from .report import figures as figures
 from .screening.api import screen as screen
 from .screening.compare import Comparison as Comparison
 from .screening.compare import compare as compare
