@@ -1,7 +1,7 @@
 """From draws to the probabilities of inputs, groups and models, with nothing enumerated.
 
-Every method gives, for each draw, a weight and each input's chance of being active, and given the
-draw the inputs are independent. For the default the weights are 1 and the chances 0 or 1.
+Each draw gives every input a chance of being active, and given the draw the inputs are
+independent. The chances are 0 or 1 but in `pips`, and the weights 1 but in its ratio estimator.
 """
 
 from dataclasses import dataclass
@@ -13,6 +13,11 @@ from discrepant.core.arrays import Booleans, Floats
 from discrepant.screening.priors import InclusionPrior
 
 
+def slab_and_spike(rates: Floats, alpha: float, prior: Floats) -> tuple[Floats, Floats]:
+    """The logs of tau and of (1 - tau) alpha rho^(alpha - 1), where a rate is -log(rho)."""
+    return np.log(prior), np.log((1 - prior) * alpha) - (alpha - 1) * rates
+
+
 @dataclass(frozen=True)
 class Activity:
     chances: Floats
@@ -21,8 +26,8 @@ class Activity:
     """(chain, draw)"""
 
     @classmethod
-    def of_indicators(cls, active: Booleans) -> "Activity":
-        return cls(active.astype(float), np.ones(active.shape[:2]))
+    def of_chances(cls, chances: Booleans | Floats) -> "Activity":
+        return cls(chances.astype(float), np.ones(chances.shape[:2]))
 
     @classmethod
     def of_full_model(cls, rates: Floats, alpha: float, prior: Floats) -> "Activity":
@@ -31,7 +36,7 @@ class Activity:
         Its sum over all models factorises: with m = tau + (1 - tau) alpha rho^(alpha - 1), a draw
         weighs the product of m, and an input's chance is tau / m.
         """
-        slab, spike = np.log(prior), np.log((1 - prior) * alpha) - (alpha - 1) * rates
+        slab, spike = slab_and_spike(rates, alpha, prior)
         log_weights = np.logaddexp(slab, spike).sum(axis=-1)
         return cls(expit(slab - spike), np.exp(log_weights - log_weights.max()))
 

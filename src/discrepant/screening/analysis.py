@@ -11,7 +11,7 @@ from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
 from discrepant.screening.field_data import FieldData, field_data
 from discrepant.screening.findings import Findings
-from discrepant.screening.methods import DEFAULT_CHANCE, Run, run_method, sample_of_exact_fit
+from discrepant.screening.methods import DEFAULT_CHANCE, Outcome, Run, sample_of_exact_fit
 from discrepant.screening.noise import noise_parts
 from discrepant.screening.priors import InclusionPrior
 from discrepant.screening.problem import NoiseParts, Problem
@@ -58,7 +58,7 @@ def analyse(
     predicted = data.predictor.predict(fitted)
     features = SizeFeatures(data.scales, problem.points, predicted, data.uncertainties)
     if exact:
-        sample, reference = sample_of_exact_fit(problem, exact[0], prior, rng), None
+        outcome = Outcome(sample_of_exact_fit(problem, exact[0], prior, rng))
     else:
         residual = problem.residual(start)
         if default:
@@ -67,13 +67,18 @@ def analyse(
             problem = replace(problem, scale=float(residual.std()), noise=parts)
         else:
             problem = replace(problem, scale=_published_scale(data, options, notes))
-        run = Run(options=options, prior=prior, workers=workers, report=report, rng=rng)
-        sample, reference = run_method(_with_known_variance(problem, data, start), start, run)
+        outcome = Run(
+            problem=_with_known_variance(problem, data, start),
+            start=start,
+            options=options,
+            prior=prior,
+            workers=workers,
+            report=report,
+            rng=rng,
+        ).outcome()
 
-    findings = Findings(data, sample, options, fitted, rng, workers)
-    return findings.result(
-        request, prior, features.sources, reference, notes, fits_exactly=bool(exact)
-    )
+    findings = Findings(data, outcome, options, fitted, rng, workers)
+    return findings.result(request, prior, features.sources, notes, fits_exactly=bool(exact))
 
 
 def _published_scale(data: FieldData, options: Options, notes: Notes) -> float:

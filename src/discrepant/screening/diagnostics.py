@@ -6,10 +6,8 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from discrepant.core.arrays import Floats
-from discrepant.screening.activity import Activity
 
 _MOST_RHAT = 1.06
-_FEWEST_EFFECTIVE_WEIGHTS = 200
 
 
 class Diagnosis(NamedTuple):
@@ -19,24 +17,17 @@ class Diagnosis(NamedTuple):
     """About how many times more draws are needed. At most 1 means converged."""
 
 
-def diagnose(activity: Activity, scores: Floats, precision: float) -> Diagnosis:
-    """`scores` is (chain, draw, parameter)."""
-    # To first order the error of a weighted mean is that of the plain mean of these.
-    weights = activity.weights / activity.weights.mean()
-    terms = weights[..., None] * (activity.chances - activity.inclusion())
-    chains, draws = weights.shape
-    spread = terms.std(axis=(0, 1))
-    errors = np.full(len(spread), 1 / weights.size)  # what never changed might yet have
+def diagnose(chances: Floats, scores: Floats, precision: float) -> Diagnosis:
+    """`chances` is (chain, draw, input), and `scores` (chain, draw, parameter)."""
+    chains, draws, inputs = chances.shape
+    spread = chances.std(axis=(0, 1))
+    errors = np.full(inputs, 1 / (chains * draws))  # what never changed might yet have
     for j in np.flatnonzero(spread > 1e-6):
-        effective = array_stats.ess(terms[..., j], method="mean")
+        effective = array_stats.ess(chances[..., j], method="mean")
         errors[j] = max(errors[j], spread[j] / np.sqrt(min(effective, 2 * chains * draws)))
-    between_chains = terms.mean(axis=1).std(axis=0, ddof=1) / np.sqrt(chains)
+    between_chains = chances.mean(axis=1).std(axis=0, ddof=1) / np.sqrt(chains)
 
-    shortfalls = [
-        (errors.max() / precision) ** 2,
-        (between_chains.max() / (1.5 * precision)) ** 2,
-        _FEWEST_EFFECTIVE_WEIGHTS / activity.effective_size(),
-    ]
+    shortfalls = [(errors.max() / precision) ** 2, (between_chains.max() / (1.5 * precision)) ** 2]
     for values in np.moveaxis(scores, -1, 0):
         if np.ptp(values, axis=1).min() == 0:  # a stuck chain, for which R-hat is undefined
             shortfalls.append(np.inf)

@@ -66,7 +66,7 @@ def _alternatives(activity: Activity) -> Booleans:
     """Pairs of doubtful inputs of which one tends to be active when the other is not."""
     inclusion = activity.inclusion()
     centred = (activity.chances - inclusion).reshape(-1, len(inclusion))
-    covariance = (centred.T * activity.weights.ravel()) @ centred / activity.weights.sum()
+    covariance = centred.T @ centred / len(centred)
     spread = np.sqrt(inclusion * (1 - inclusion))
     doubtful = (inclusion > 0.05) & (inclusion < 0.95)
     return (covariance < -0.3 * np.outer(spread, spread)) & doubtful & doubtful[:, None]

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pandas as pd
-import xarray as xr
-from scipy.special import chdtri, expit
+from scipy.special import chdtri
 
 from discrepant.core.arrays import Floats
 from discrepant.core.notes import Notes
@@ -12,12 +11,13 @@ from discrepant.screening.explanations import group_table, model_table
 from discrepant.screening.field_data import FieldData
 from discrepant.screening.fit import Fit
 from discrepant.screening.identification import parameter_table, sums_with_offset
+from discrepant.screening.methods import Outcome
+from discrepant.screening.posterior import parameter_draws, posterior_tree, rho_draws
 from discrepant.screening.prediction import saved_state
 from discrepant.screening.priors import InclusionPrior
 from discrepant.screening.proposals import residual_slopes
 from discrepant.screening.request import Options, Request
 from discrepant.screening.result import ScreenResult
-from discrepant.screening.sampler import Sample
 from discrepant.screening.shapes import Shapes
 
 
@@ -25,47 +25,40 @@ class Findings:
     def __init__(
         self,
         data: FieldData,
-        sample: Sample,
+        outcome: Outcome,
         options: Options,
         fitted: Floats,
         rng: np.random.Generator,
         workers: int | None,
     ) -> None:
         """`fitted` holds the least-squares parameter scores."""
-        self._data, self._sample, self._options = data, sample, options
+        self._data, self._outcome, self._options = data, outcome, options
+        self._sample = sample = outcome.sample
         self._fitted, self._rng = fitted, rng
-        self._target = target = sample.make_target()
+        self._target = target = sample.target
         self._fit = Fit.of(target, sample.snapshots, rng)
         self._shapes = Shapes(data, self._fit, sample.activity.inclusion(), workers)
-        layout, draws = target.layout, sample.draws
-        self._rho = np.exp(
-            -np.exp(draws.positions[..., layout.rates]) * draws.on[..., layout.rates]
-        )
-        self._scores = draws.positions[..., layout.parameters]
-        parameters = data.predictor.parameters
-        values = parameters.values(np.moveaxis(self._scores, -1, 0))
-        self._values = {name: values[name] for name in parameters.calibrated}
 
     def result(
         self,
         request: Request,
         prior: InclusionPrior,
         feature_sources: tuple[str, ...],
-        reference: Floats | None,
         notes: Notes,
         *,
         fits_exactly: bool,
     ) -> ScreenResult:
         data, sample, shapes, fit = self._data, self._sample, self._shapes, self._fit
-        activity, problem = sample.activity, self._target.problem
+        target, reference = self._target, self._outcome.reference
+        activity, problem = sample.activity, target.problem
+        scores = sample.draws.positions[..., target.layout.parameters]
+        values = parameter_draws(target, sample.draws)
         interactions, surfaces = shapes.interactions()
         rows, accuracy = self._leave_one_out()
-        parameters = parameter_table(
-            problem, self._scores, activity.weights, self._fitted, notes, offset=fit.robust
-        )
+        parameters = parameter_table(problem, scores, self._fitted, notes, offset=fit.robust)
         if not fits_exactly:
             notes.add(*remarks.on_noise(data, sample, fit, self._target.layout, feature_sources))
-            notes.add(*remarks.on_method(self._options, sample, fit))
+            notes.add(*remarks.on_method(self._options, self._outcome, fit))
         return ScreenResult(
             notes=tuple(notes),
             seed=0,
@@ -73,10 +66,10 @@ class Findings:
             method=self._options.method,
             observed=request.observed.name,
             threshold=self._options.threshold,
-            inputs=self._inputs(reference),
+            inputs=self._inputs(),
             any_discrepancy=activity.at_least_one(np.ones(len(data.names), dtype=bool)),
             groups=group_table(activity, data.names, problem.points, problem.kinds),
-            models=model_table(activity, data.names, prior, self._values, self._rng),
+            models=model_table(activity, data.names, prior, values, self._rng),
             parameters=parameters,
             sums=sums_with_offset(problem, fit, [d.offset for d in shapes.by_draw], self._fitted),
             offset=pd.Series(
@@ -91,21 +84,25 @@ class Findings:
             rows=rows,
             accuracy=accuracy,
             reference=None if reference is None else pd.Series(reference, name="median_rho"),
-            posterior=self._posterior(),
+            posterior=posterior_tree(target, self._outcome.full_model or sample.draws, data.names),
             converged=sample.diagnosis.shortfall <= 1,
             fits_exactly=fits_exactly,
-            state=saved_state(data, request, fit, self._fitted, prior),
+            state=saved_state(data, request, fit, self._fitted)
+            | {"prior_inclusion": prior.chances, "active": activity.chances},
             simulator=request.model,
         )
 
-    def _inputs(self, reference: Floats | None) -> pd.DataFrame:
+    def _inputs(self) -> pd.DataFrame:
         columns = {
             "inclusion": self._sample.activity.inclusion(),
             "error": self._sample.diagnosis.errors,
             **self._shapes.sizes(),
         }
-        if reference is not None:
-            columns["median_rho"] = medians = np.median(self._rho, axis=(0, 1))
+        if (weighted := self._outcome.ratio_estimate) is not None:
+            columns["ratio_estimate"] = weighted.inclusion()
+        if (reference := self._outcome.reference) is not None:
+            rho = rho_draws(self._target, self._sample.draws)
+            columns["median_rho"] = medians = np.median(rho, axis=(0, 1))
             cut = np.percentile(reference, self._options.published.percentile)
             columns["inclusion"] = (medians < cut).astype(float)
         return pd.DataFrame(columns, pd.Index(self._data.names, name="input"))
@@ -144,30 +141,3 @@ class Findings:
             accuracy.loc[name, "coverage"] = np.mean(np.abs(errors) <= half)
         rows["weight"] = self._sample.precisions
         return rows, accuracy
-
-    def _posterior(self) -> xr.DataTree:
-        draws, activity, layout = self._sample.draws, self._sample.activity, self._target.layout
-        log_gain, each = draws.positions[..., layout.gain], ("chain", "draw")
-        noise_scale = self._target.problem.scale * np.sqrt(draws.variances * np.exp(log_gain))
-        chains, count = log_gain.shape
-        coords = {"chain": np.arange(chains), "draw": np.arange(count), "input": self._data.names}
-        posterior = xr.Dataset(
-            {
-                "rho": ((*each, "input"), self._rho),
-                "noise_scale": (each, noise_scale),
-                "noise_share": (each, expit(log_gain)),
-            },
-            coords,
-        )
-        if self._values:
-            stacked = np.stack(list(self._values.values()), axis=-1)
-            posterior["parameter"] = (*each, "parameter_name"), stacked
-            posterior.coords["parameter_name"] = list(self._values)
-        stats = {
-            "lp": (each, draws.log_densities),
-            "weight": (each, activity.weights),
-            "active": ((*each, "input"), activity.chances),
-        }
-        return xr.DataTree.from_dict(
-            {"posterior": posterior, "sample_stats": xr.Dataset(stats, coords)}
-        )

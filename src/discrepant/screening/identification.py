@@ -14,21 +14,20 @@ _VAGUE = 0.75  # posterior over prior standard deviation
 
 
 def parameter_table(
-    problem: Problem, scores: Floats, weights: Floats, fitted: Floats, notes: Notes, *, offset: bool
+    problem: Problem, scores: Floats, fitted: Floats, notes: Notes, *, offset: bool
 ) -> pd.DataFrame:
     """`scores` is (chain, draw, parameter), and `fitted` the least-squares scores."""
     parameters = problem.predictor.parameters
     values, best = parameters.values(np.moveaxis(scores, -1, 0)), parameters.values(fitted)
     slopes, rows = residual_slopes(problem, fitted), []
     for j, name in enumerate(parameters.calibrated):
-        mean, lower, upper = intervals.of_draws(scores[..., j], weights)
-        spread = np.sqrt(np.average((scores[..., j] - mean) ** 2, weights=weights))
+        mean, lower, upper = intervals.of_draws(scores[..., j])
         others = np.delete(slopes, j, axis=0)
         if offset and _is_shift(slopes[j]):
             cause = "it only shifts the output, as the offset does, so only their sum is known"
         elif slopes[j].any() and _explained(slopes[j], others, offset):
             cause = "other parameters can undo any change in it"
-        elif spread > _VAGUE:
+        elif scores[..., j].std() > _VAGUE:
             cause = "the data narrow its prior very little, once a discrepancy is allowed for"
         else:
             cause = None
@@ -38,7 +37,7 @@ def parameter_table(
             notes.add(
                 f"The parameter {name} presses on its {'lower' if mean < 0 else 'upper'} bound."
             )
-        rows.append((*intervals.of_draws(values[name], weights), float(best[name]), not cause))
+        rows.append((*intervals.of_draws(values[name]), float(best[name]), not cause))
     index = pd.Index(parameters.calibrated, name="parameter", dtype=str)
     return pd.DataFrame(rows, index, [*intervals.COLUMNS, "best_fit", "identified"])
 

@@ -16,10 +16,9 @@ def of_estimate(estimate: Estimate) -> tuple[Floats, Floats, Floats]:
     return estimate.mean, estimate.mean - half, estimate.mean + half
 
 
-def of_draws(values: Floats, weights: Floats) -> tuple[float, float, float]:
-    values, weights = values.ravel(), weights.ravel()
-    lower, upper = np.quantile(values, [0.025, 0.975], weights=weights, method="inverted_cdf")
-    return float(np.average(values, weights=weights)), float(lower), float(upper)
+def of_draws(values: Floats) -> tuple[float, float, float]:
+    lower, upper = np.quantile(values, [0.025, 0.975])
+    return float(values.mean()), float(lower), float(upper)
 
 
 def half_width(variance: Floats, noise: NoiseSizes, *, robust: bool) -> Floats:

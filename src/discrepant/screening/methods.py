@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,51 +11,110 @@ from discrepant.core.arrays import Floats
 from discrepant.gp.blocks import Blocks, nearest_neighbour_blocks
 from discrepant.screening.activity import Activity
 from discrepant.screening.chain import Draws, Snapshot
+from discrepant.screening.chains import Chains, pooled
+from discrepant.screening.default_target import DefaultTarget
 from discrepant.screening.diagnostics import Diagnosis
 from discrepant.screening.priors import InclusionPrior
 from discrepant.screening.problem import Problem
+from discrepant.screening.published_targets import AveragedTarget, PublishedTarget
 from discrepant.screening.rdvs import reference_medians
 from discrepant.screening.request import Options
 from discrepant.screening.sampler import Effort, Sample, sample
 from discrepant.screening.starts import guess
-from discrepant.screening.target import DefaultTarget, PublishedTarget, Target
+from discrepant.screening.target import Target
+from discrepant.screening.warm_up import warm_up
 
 DEFAULT_CHANCE = {"exact": np.nan, "pips": 0.5, "rdvs": 0.25}
 """An input's prior chance of being active. NaN stands for the prior on the number of inputs."""
 
+_WARM_UP_SHARE, _SAMPLING_SHARE = 0.35, 0.6  # of the progress bar
+
+
+class Outcome(NamedTuple):
+    sample: Sample
+    full_model: Draws | None = None
+    """For `pips`, the draws with every input active."""
+    ratio_estimate: Activity | None = None
+    """For `pips`, the published estimator on those draws."""
+    reference: Floats | None = None
+    """For `rdvs`, the median rho of each fictitious input."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """What every method needs besides the problem."""
+    """One method on one problem."""
 
+    problem: Problem
+    start: Floats
+    """Parameter scores that fit well."""
     options: Options
     prior: InclusionPrior
     workers: int | None
     report: Callable[[float], None]
     rng: np.random.Generator
 
+    def outcome(self) -> Outcome:
+        return {"exact": self._exact, "pips": self._pips, "rdvs": self._rdvs}[self.options.method]()
 
-def run_method(problem: Problem, scores: Floats, run: Run) -> tuple[Sample, Floats | None]:
-    """The sample, and for `rdvs` the reference distribution. `scores` is a good fit."""
-    options, inputs = run.options, len(problem.kinds)
-    first = guess(problem, scores)
-    target_of: Callable[[Problem, Blocks], Target]
+    def _exact(self) -> Outcome:
+        return Outcome(self._with_indicators(partial(DefaultTarget, inclusion=self.prior)))
 
-    def activity_of(draws: Draws) -> Activity:
-        if options.method != "pips":
-            return Activity.of_indicators(draws.on[..., :inputs])
-        rates = np.exp(draws.positions[..., :inputs])
-        return Activity.of_full_model(rates, options.published.alpha, run.prior.chances)
+    def _rdvs(self) -> Outcome:
+        settings = self.options.published
+        drawn = self._with_indicators(
+            partial(PublishedTarget, inclusion=self.prior, settings=settings)
+        )
+        return Outcome(drawn, reference=reference_medians(drawn, settings, self.workers, self.rng))
 
-    if options.method == "exact":
-        target_of = partial(DefaultTarget, inclusion=run.prior)
-    else:
-        inclusion = run.prior if options.method == "rdvs" else None
-        target_of = partial(PublishedTarget, inclusion=inclusion, settings=options.published)
-    drawn = sample(problem, target_of, activity_of, first, _effort(problem, run), run.rng)
-    if options.method != "rdvs":
-        return drawn, None
-    return drawn, reference_medians(drawn, options.published, run.workers, run.rng)
+    def _pips(self) -> Outcome:
+        settings, chances = self.options.published, self.prior.chances
+
+        def weighted(draws: Draws) -> Activity:
+            rates = np.exp(draws.positions[..., : len(chances)])
+            return Activity.of_full_model(rates, settings.alpha, chances)
+
+        full_target = partial(PublishedTarget, inclusion=None, settings=settings)
+        chains = self._warmed_up(full_target, rounds=(24, 60, 150))
+        full_model = pooled([chains.advance(self._effort(5).least_draws, warming_up=False)])
+        chains.target_of = partial(AveragedTarget, chances=chances, settings=settings)
+        for sweeps in 24, 60, 120:
+            chains.warm(sweeps)
+        drawn = self._sampled(chains, lambda draws: weighted(draws).chances, self._effort(4))
+        return Outcome(drawn, full_model, weighted(full_model))
+
+    def _with_indicators(self, target_of: Callable[[Problem, Blocks], Target]) -> Sample:
+        chains, inputs = self._warmed_up(target_of, rounds=(30, 30, 45)), len(self.problem.kinds)
+        return self._sampled(chains, lambda draws: draws.on[..., :inputs] * 1.0, self._effort(1))
+
+    def _warmed_up(
+        self, target_of: Callable[[Problem, Blocks], Target], rounds: tuple[int, ...]
+    ) -> Chains:
+        return warm_up(
+            self.problem,
+            target_of,
+            guess(self.problem, self.start),
+            rounds,
+            workers=self.workers,
+            report=lambda share: self.report(_WARM_UP_SHARE * share),
+            rng=self.rng,
+        )
+
+    def _sampled(
+        self, chains: Chains, chances_of: Callable[[Draws], Floats], effort: Effort
+    ) -> Sample:
+        def report(share: float) -> None:
+            self.report(_WARM_UP_SHARE + _SAMPLING_SHARE * share)
+
+        return sample(chains, chances_of, effort, report)
+
+    def _effort(self, cheapness: int) -> Effort:
+        """The budget is counted in draws, not seconds, so that it cannot change the answer."""
+        options, rows = self.options, len(self.problem.observed)
+        cost = max(1.0, min(rows / 150, 3) ** 2, rows / 80)  # of a draw, beside a small problem's
+        least = cheapness * (100 if rows < 10_000 else 40)
+        least = options.min_draws or min(least, options.max_draws or least)
+        most = options.max_draws or max(int(cheapness * 6_000 / cost), 2 * least)
+        return Effort(precision=options.precision, least_draws=least, most_draws=most)
 
 
 def sample_of_exact_fit(
@@ -62,37 +122,18 @@ def sample_of_exact_fit(
 ) -> Sample:
     """The posterior where nothing is left to explain: all of it on one point, no input active."""
     blocks = nearest_neighbour_blocks(problem.points[:, :1], None, rng)
-    make_target = partial(DefaultTarget, problem, blocks, prior)
-    layout, rows = make_target().layout, len(problem.observed)
+    target = DefaultTarget(problem, blocks, prior)
+    layout, rows = target.layout, len(problem.observed)
     position = np.zeros(layout.size)
     position[layout.parameters] = scores
     on = np.arange(layout.size) >= layout.gain
     variance = max(float(problem.residual(scores).var()), 1e-30)
     draws = Draws(*(np.array([[value]]) for value in (position, on, variance, 0.0)))
     return Sample(
-        make_target,
+        target,
         draws,
         [Snapshot(position, on, np.ones(rows), variance)],
         np.ones(rows),
-        Activity.of_indicators(draws.on[..., layout.rates]),
+        Activity.of_chances(draws.on[..., layout.rates]),
         Diagnosis(np.zeros(len(problem.kinds)), 0.0),
-    )
-
-
-def _effort(problem: Problem, run: Run) -> Effort:
-    """The budget is counted in draws, not seconds, so that it cannot change the answer."""
-    options, rows = run.options, len(problem.observed)
-    cost = max(1.0, min(rows / 150, 3) ** 2, rows / 80)  # of a draw, relative to a small problem
-    if options.method == "pips":
-        warm_up, least, most = (24, 60, 150), 500, int(60_000 / cost)
-    else:
-        warm_up, least, most = (30, 30, 45), 100 if rows < 10_000 else 40, int(6_000 / cost)
-    least = options.min_draws or min(least, options.max_draws or least)
-    return Effort(
-        precision=options.precision,
-        warm_up=warm_up,
-        least_draws=least,
-        most_draws=options.max_draws or max(most, 2 * least),
-        workers=run.workers,
-        report=run.report,
     )

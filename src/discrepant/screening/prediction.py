@@ -18,16 +18,13 @@ from discrepant.screening.fit import Estimate, Fit, mixture
 from discrepant.screening.intervals import half_width
 from discrepant.screening.model import FormulaModel, Model, Predictor, as_model
 from discrepant.screening.parameters import Parameters
-from discrepant.screening.priors import InclusionPrior
 from discrepant.screening.quantities import Quantity, bind, is_missing, names_in
 from discrepant.screening.request import Request
 from discrepant.screening.scaling import Scale
 from discrepant.screening.size_features import SizeFeatures
 
 
-def saved_state(
-    data: FieldData, request: Request, fit: Fit, fitted: Floats, prior: InclusionPrior
-) -> dict[str, Any]:
+def saved_state(data: FieldData, request: Request, fit: Fit, fitted: Floats) -> dict[str, Any]:
     predictor = data.predictor
     best = {name: float(value) for name, value in predictor.parameters.values(fitted).items()}
     return {
@@ -39,7 +36,6 @@ def saved_state(
         "predicted": predictor.at(best),
         "uncertainty": request.uncertainty and request.uncertainty.name,
         "uncertainties": data.uncertainties,
-        "prior_inclusion": prior.chances,
     }
 
 

@@ -14,8 +14,8 @@ from discrepant.core.executor import run_tasks
 from discrepant.gp.kernel import Kind
 from discrepant.screening.chain import ChainState, Plan, Snapshot, run_round
 from discrepant.screening.priors import InclusionPrior, Published
+from discrepant.screening.published_targets import PublishedTarget
 from discrepant.screening.sampler import Sample
-from discrepant.screening.target import PublishedTarget
 
 _WARM_UP, _DRAWS = 10, 61
 
@@ -24,7 +24,7 @@ def reference_medians(
     sample: Sample, settings: Published, workers: int | None, rng: np.random.Generator
 ) -> Floats:
     """Each run starts from a draw without the fictitious input, so it needs little warm-up."""
-    target = sample.make_target()
+    target = sample.target
     assert isinstance(target, PublishedTarget)
     starts = rng.choice(len(sample.snapshots), settings.fictitious_inputs)
     tasks = zip([sample.snapshots[i] for i in starts], rng.spawn(len(starts)), strict=True)

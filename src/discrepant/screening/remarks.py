@@ -8,6 +8,7 @@ from discrepant.core.errors import counted, listing
 from discrepant.io.columns import describe_row
 from discrepant.screening.field_data import FieldData
 from discrepant.screening.fit import Fit
+from discrepant.screening.methods import Outcome
 from discrepant.screening.request import Options
 from discrepant.screening.sampler import Sample
 from discrepant.screening.target import Layout
@@ -45,17 +46,18 @@ def on_noise(
         )
 
 
-def on_method(options: Options, sample: Sample, fit: Fit) -> Iterator[str]:
+def on_method(options: Options, outcome: Outcome, fit: Fit) -> Iterator[str]:
     blocks, size = fit.block_rows.shape
     if blocks > 1:
         yield (
             f"All {len(fit.points):,} rows were used, through a nearest-neighbour likelihood "
             f"with blocks of {size}."
         )
-    if options.method == "pips":
+    if (weighted := outcome.ratio_estimate) is not None:
         yield (
-            f"The {sample.activity.weights.size:,} draws, once weighted for the Bayes factors, "
-            f"are worth {sample.activity.effective_size():,.0f}."
+            f"The full model's {weighted.weights.size:,} draws have an effective size of "
+            f"{weighted.effective_size():,.0f} under the ratio estimator's weights. It can miss a "
+            "mode unseen, so inclusion comes from further draws of the posterior that it estimates."
         )
     if options.method == "rdvs":
         yield (

@@ -33,7 +33,8 @@ class ScreenResult(Result):
     """A row an input. `inclusion` and its Monte Carlo `error`; `effect`, the root mean square of
     all that the input does to the discrepancy; `main_effect`, that of its curve alone; and
     `share`, effect squared over the discrepancy's variance (an interaction counts for both of its
-    inputs). `rdvs` adds `median_rho`, and its inclusion is a decision, 0 or 1."""
+    inputs). `pips` adds the talk's `ratio_estimate` of inclusion. `rdvs` adds `median_rho`, and
+    its inclusion is a decision, 0 or 1."""
     any_discrepancy: float
     """The probability that the discrepancy depends on at least one input."""
     groups: pd.DataFrame
@@ -75,7 +76,7 @@ class ScreenResult(Result):
     posterior: xr.DataTree
     """The draws, for ArviZ. The group `posterior` holds `rho` (chain, draw, input), `parameter`
     (chain, draw, parameter_name; if any is calibrated), `noise_scale` and `noise_share`; the group
-    `sample_stats` holds `lp`, and each draw's `weight` and chance that each input is `active`."""
+    `sample_stats` holds `lp`. For `pips` they are the full model's, with every input active."""
     converged: bool
     fits_exactly: bool
     """Whether the model matches the observations to rounding, apart from any offset."""
@@ -169,8 +170,7 @@ class ScreenResult(Result):
         return {name: table for name, table in tables.items() if len(table)}
 
     def _activity(self) -> Activity:
-        stats = self.posterior["sample_stats"]
-        return Activity(stats["active"].to_numpy(), stats["weight"].to_numpy())
+        return Activity.of_chances(self.state["active"])
 
     def _mask(self, inputs: Iterable[str]) -> Any:
         names = [inputs] if isinstance(inputs, str) else list(inputs)

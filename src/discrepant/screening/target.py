@@ -17,7 +17,7 @@ from discrepant.core.arrays import Booleans, Floats
 from discrepant.gp.blocks import Blocks
 from discrepant.gp.kernel import EXPONENT
 from discrepant.gp.likelihood import Factor, KnownCovariance, Pairs
-from discrepant.screening.priors import InclusionPrior, Published
+from discrepant.screening.priors import InclusionPrior
 from discrepant.screening.problem import Problem
 
 # What a move changes, as bits.
@@ -26,7 +26,6 @@ EVERYTHING = 15
 
 DEGREES_OF_FREEDOM = 4
 JITTER = 1e-9  # of the discrepancy's variance; keeps noiseless repeated rows factorisable
-SLOPE_SD = 0.7
 LOG_LIMIT = 40.0  # on every coordinate; beyond it the priors are negligible and exp overflows
 
 
@@ -141,6 +140,10 @@ class Target(ABC):
     def noise(self, position: Floats, on: Booleans) -> Noise | None:
         """The noise at a position; None outside the prior."""
 
+    def log_rho_density(self, rates: Floats) -> float:
+        """The log prior density of the active inputs' rho's: uniform unless overridden."""
+        return 0.0
+
     def point(
         self,
         position: Floats,
@@ -200,7 +203,7 @@ class Target(ABC):
     def _signal(self, position: Floats, on: Booleans) -> Signal:
         logs, active = position[self.layout.rates], on[self.layout.rates]
         rates = np.exp(logs)
-        log_prior = (logs - rates).dot(active)  # rho is uniform, so its rate is exponential
+        log_prior = (logs - rates).dot(active) + self.log_rho_density(rates)
         if self.inclusion is not None:
             log_prior += self.inclusion.log_probability(active)
             rates *= active
@@ -224,91 +227,3 @@ def relative_emulator(misfit: Misfit, noise: Noise) -> KnownCovariance | None:
     if emulator is None or variance is None:
         return None
     return lambda rows: emulator(rows) / variance
-
-
-class DefaultTarget(Target):
-    """Unit-free priors, a free offset, and Student-t noise with the parts that apply."""
-
-    has_offset = robust = True
-
-    def __init__(self, problem: Problem, blocks: Blocks, inclusion: InclusionPrior) -> None:
-        super().__init__(problem, blocks, inclusion)
-        slopes = self.layout.slopes
-        self._slope_prior = InclusionPrior(np.full(slopes.stop - slopes.start, np.nan))
-        times = problem.noise.times
-        self._log_ranges = (0, 0) if times is None else (math.log(0.5), math.log(np.ptp(times)))
-
-    def noise(self, position: Floats, on: Booleans) -> Noise | None:
-        layout, parts = self.layout, self.problem.noise
-        gain = math.exp(position[layout.gain])
-        log_prior = 0.5 * position[layout.gain] - 2.5 * math.log1p(gain)  # share ~ Beta(1/2, 2)
-
-        replicate = serial = 0.0
-        serial_range = 1.0
-        if parts.settings is not None:
-            replicate = math.exp(position[layout.replicate.start])
-            log_prior += math.log(replicate)
-        if parts.times is not None:
-            log_serial, log_range = position[layout.serial]
-            if not self._log_ranges[0] <= log_range <= self._log_ranges[1]:
-                return None
-            serial, serial_range = math.exp(log_serial), math.exp(log_range)
-            log_prior += log_serial
-        total = 1 + replicate + serial
-        log_prior -= (1 + (replicate > 0) + (serial > 0)) * math.log(total)  # uniform shares
-        white = gain / total
-
-        variance = None
-        if parts.typical_known:
-            # The prior on the whole noise variance is the usual one, cut off at the known part.
-            unstated = math.exp(position[layout.variance.start])
-            variance = parts.typical_known * (1 + unstated) / gain
-            white *= unstated / (1 + unstated)
-            log_prior += math.log(unstated / (1 + unstated))
-
-        scales, slope_prior = self._scales(position[layout.slopes], on[layout.slopes])
-        levels = Levels(white, white * replicate, white * serial, serial_range)
-        shared = self.pairs.shared_noise(*levels[1:], scales)
-        variances = self._with_known(white * (self.ones if scales is None else scales**2), variance)
-        return Noise(log_prior + slope_prior, levels, variances, shared, variance)
-
-    def _scales(self, slopes: Floats, on: Booleans) -> tuple[Floats | None, float]:
-        """How the noise's size varies by row, and the log prior of that."""
-        log_prior, count = self._slope_prior.log_probability(on), np.count_nonzero(on)
-        features = self.problem.noise.features
-        if features is None or not count:
-            return None, log_prior
-        slopes = slopes * on
-        log_prior -= slopes.dot(slopes) / (2 * SLOPE_SD**2)
-        log_prior -= count * math.log(SLOPE_SD * math.sqrt(2 * math.pi))
-        return np.exp(features.dot(slopes)), log_prior
-
-
-class PublishedTarget(Target):
-    """Gaussian white noise, no offset, and inverse-gamma priors on the two variances."""
-
-    has_offset = robust = False
-
-    def __init__(
-        self,
-        problem: Problem,
-        blocks: Blocks,
-        inclusion: InclusionPrior | None,
-        settings: Published,
-    ) -> None:
-        self._settings = settings
-        self.prior_shape = settings.noise_prior[0] + settings.discrepancy_prior[0]
-        super().__init__(problem, blocks, inclusion, settings.exponent)
-
-    def noise(self, position: Floats, on: Booleans) -> Noise:
-        # The noise variance is g s^2, so given g both priors are conjugate in s^2.
-        shape, scale = self._settings.noise_prior
-        log_gain = position[self.layout.gain]
-        gain = math.exp(log_gain)
-        rate = self._settings.discrepancy_prior[1] + scale / gain
-        log_prior, variance = -shape * log_gain, None
-        if self.problem.noise.typical_known:
-            variance = math.exp(position[self.layout.variance.start])
-            log_prior -= rate / variance
-        white = self._with_known(gain * self.ones, variance)
-        return Noise(log_prior, Levels(gain), white, None, variance, rate)
