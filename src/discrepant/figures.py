@@ -13,7 +13,12 @@ from matplotlib.axes import Axes
 from discrepant.calibration.result import ConstrainResult
 from discrepant.ensemble.result import CheckResult
 from discrepant.report.plots import chains, decisions, effects, fields, members, region
-from discrepant.report.plots.inclusion import comparison_panels, group_panel, inclusion_panels
+from discrepant.report.plots.inclusion import (
+    comparison_panels,
+    group_grid_panel,
+    group_panel,
+    inclusion_panels,
+)
 from discrepant.report.plots.panel import SomeAxes, draw_all, draw_one
 from discrepant.report.plots.slices import slices
 from discrepant.screening.compare import Comparison
@@ -119,6 +124,18 @@ def reference_distribution(result: ScreenResult, *, ax: Axes | None = None) -> A
 def box_plots(result: GroupedScreenResult, *, ax: Axes | None = None) -> Axes:
     """Each input's inclusion probability over the groups."""
     return draw_one(group_panel(result), ax)
+
+
+def group_inclusion(result: GroupedScreenResult, *, ax: Axes | None = None) -> Axes:
+    """Each input's inclusion probability in each group, as a grid of colours."""
+    return draw_one(group_grid_panel(result), ax)
+
+
+def group_curves(
+    result: GroupedScreenResult, *, inputs: Names = None, axes: SomeAxes = None
+) -> np.ndarray:
+    """The discrepancy along each input, with a line for each group."""
+    return draw_all(effects.group_curve_panels(result, inputs), axes)
 
 
 def before_and_after(result: Comparison, *, axes: SomeAxes = None) -> np.ndarray:

@@ -51,9 +51,8 @@ def reference_panels(result: ScreenResult) -> list[Panel]:
 
 def _posterior(result: ScreenResult, name: str, ax: Axes) -> None:
     draws = result.posterior["posterior"]["parameter"].sel(parameter_name=name).values.ravel()
-    weights = result.posterior["sample_stats"]["weight"].values.ravel()
     estimate = result.parameters.loc[name]
-    histogram(ax, draws, PALE_MODEL, weights=weights)
+    histogram(ax, draws, PALE_MODEL)
     ax.plot(estimate[["lower", "upper"]], [0, 0], color=MODEL, linewidth=4, clip_on=False, zorder=4)
     ax.axvline(estimate["best_fit"], color=INK, linewidth=1, linestyle=(0, (3, 3)))
     ax.set_title(label(name, 34))

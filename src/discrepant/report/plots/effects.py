@@ -40,8 +40,9 @@ def curve_panels(result: ScreenResult, inputs: Iterable[str] | None = None) -> l
     return [Panel(name, partial(_curve, result, name, limits), height=2.7) for name in names]
 
 
-def group_curve_panels(result: GroupedScreenResult, inputs: Iterable[str]) -> list[Panel]:
-    return [Panel(name, partial(_group_curves, result, name)) for name in inputs]
+def group_curve_panels(result: GroupedScreenResult, inputs: Iterable[str] | None) -> list[Panel]:
+    names = chosen(inputs, list(result.inclusion.columns), "input")
+    return [Panel(name, partial(_group_curves, result, name)) for name in names]
 
 
 def surface_panels(result: ScreenResult, pairs: Iterable[str] | None = None) -> list[Panel]:
