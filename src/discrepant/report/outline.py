@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from discrepant.report.text import first_sentence
+from discrepant.report.text import MISSING, first_sentence
 
 Tone = Literal["found", "clear", "unsure"]
 """Something is wrong with the model; nothing was found; or the analysis could not tell."""
@@ -38,13 +38,18 @@ class Column:
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
-    """A table whose cells are already text, with its most important rows first."""
+    """A table whose cells are already text, most important rows first. Empty columns go."""
 
     title: str
     caption: str
     columns: Sequence[Column]
     marked: Sequence[bool] = ()
     """The rows that hold a finding."""
+
+    def __post_init__(self) -> None:
+        first, *others = self.columns
+        filled = [column for column in others if not set(column.cells) <= {"", MISSING}]
+        object.__setattr__(self, "columns", [first, *filled])
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)

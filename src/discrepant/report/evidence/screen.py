@@ -21,7 +21,7 @@ _SMALLEST_INTERACTION = 0.02  # as a share of the discrepancy's variance
 
 
 def main_panels(result: ScreenResult) -> list[Panel]:
-    return inclusion_panels(result) + curve_panels(result, result.flagged[:2])
+    return _likeliest(result) + curve_panels(result, result.flagged[:2])
 
 
 def exhibits(result: ScreenResult) -> Iterator[Exhibit]:
@@ -30,9 +30,9 @@ def exhibits(result: ScreenResult) -> Iterator[Exhibit]:
         "The discrepancy is what the model misses, once noise is set aside. The inclusion "
         "probability is the chance that it depends on an input; the effect is how much. An input "
         "can be flagged for certain and still be too small to matter.",
-        inclusion_panels(result) + reference_panels(result),
+        _likeliest(result) + reference_panels(result),
         [input_table(result), group_table(result)],
-        gist="" if result.flagged else "No bar passes the dashed line, so no input is flagged.",
+        gist="" if result.flagged else "The evidence against each input. None is flagged.",
     )
     if result.fits_exactly:
         return
@@ -81,6 +81,10 @@ def exhibits(result: ScreenResult) -> Iterator[Exhibit]:
         trace_panels(result),
         most=3 if result.converged else 12,
     )
+
+
+def _likeliest(result: ScreenResult) -> list[Panel]:
+    return inclusion_panels(result, most=max(12, len(result.flagged) + 2))
 
 
 def _interacting(result: ScreenResult) -> list[str]:

@@ -55,11 +55,9 @@ def output_table(result: CheckResult) -> Table:
         figures("observed", outputs["observed"], number),
         figures("ensemble mean", outputs["mean"], number),
         figures("spread", outputs["spread"], number),
+        figures("extra error", outputs["extra_error"].where(outputs["decision"] == "drop"), number),
+        words("units", outputs["units"].fillna("")),
     ]
-    if (extra := outputs["extra_error"].where(outputs["decision"] == "drop")).notna().any():
-        columns.append(figures("extra error", extra, number))
-    if (units := outputs["units"].fillna("")).any():
-        columns.append(words("units", units))
     return Table(
         title="Outputs",
         caption="Values are means over each output's cells. The extra error is the further "

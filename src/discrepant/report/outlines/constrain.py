@@ -69,9 +69,8 @@ def output_table(result: ConstrainResult) -> Table:
         figures("leaves alone", outputs["plausible_alone"], percent),
         figures("overlap", outputs["overlap"], percent),
         figures("emulator skill", outputs["skill"].clip(lower=0), percent),
+        figures("tolerance", outputs["tolerance"].where(outputs["tolerance"] > 0), number),
     ]
-    if (outputs["tolerance"] > 0).any():
-        columns.append(figures("tolerance", outputs["tolerance"], number))
     return Table(
         title="Outputs",
         caption="An output leaves a share of parameter space by itself, and the overlap is the "

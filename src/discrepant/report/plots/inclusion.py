@@ -30,9 +30,9 @@ from discrepant.screening.result import ScreenResult
 _MOST_ROWS = 60
 
 
-def inclusion_panels(result: ScreenResult) -> list[Panel]:
+def inclusion_panels(result: ScreenResult, most: int = _MOST_ROWS) -> list[Panel]:
     """Two panels with the same rows: how sure, and how large."""
-    inputs = ranked_inputs(result).head(_MOST_ROWS)
+    inputs = ranked_inputs(result).head(most)
     height = rows_height(len(inputs))
     return [
         Panel("inclusion", partial(_inclusion, result, inputs), "half", height),
@@ -69,14 +69,16 @@ def _inclusion(result: ScreenResult, inputs: pd.DataFrame, ax: Axes) -> None:
     ax.barh(rows, 1, 0.62, color=FAINT, alpha=0.5)
     ax.barh(rows, inputs["inclusion"], 0.62, color=_colours(result, inputs))
     name_rows(ax, list(inputs.index))
+    part = f" (top {len(inputs)} of {len(result.inputs)})" * (len(inputs) < len(result.inputs))
+    ax.set_title(f"Is it mishandled?{part}")
     if result.method == "rdvs":
         ax.set_xticks([0, 1], ["inert", "active"])
-        ax.set(xlim=(0, 1), xlabel="decision", title="Is it mishandled?")
+        ax.set(xlim=(0, 1), xlabel="decision")
         return
     for row, value in enumerate(inputs["inclusion"]):
-        ax.text(1.02, row, probability(value), va="center", size=9)
+        ax.text(1.02, row, probability(value), va="center_baseline", size=9)
     ax.axvline(result.threshold, color=SOFT, linewidth=0.8, linestyle=(0, (3, 3)))
-    ax.set(xlim=(0, 1), xlabel="inclusion probability", title="Is it mishandled?")
+    ax.set(xlim=(0, 1), xlabel="inclusion probability")
 
 
 def _effect_size(result: ScreenResult, inputs: pd.DataFrame, ax: Axes) -> None:

@@ -106,7 +106,14 @@ def rows_height(count: int, each: float = 0.3) -> float:
 
 def legend_above(ax: Axes, **options: Any) -> None:
     """A key in one line over the top right corner, where it cannot hide any data."""
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0, ncols=4, **options)
+    ax.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        borderaxespad=0.35,
+        borderpad=0,
+        ncols=4,
+        **options,
+    )
 
 
 def colour_bar(ax: Axes, image: ScalarMappable, text: str, **options: Any) -> Colorbar:
