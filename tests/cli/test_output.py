@@ -1,0 +1,45 @@
+"""What the verbs print and write."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+import discrepant
+
+COMMANDS = {
+    "check runs.csv --obs obs.csv --error 0.05": "cells_tested cells_inconsistent p_value "
+    "field_p_value joint_p_value conflicts notes",
+    "screen field.csv --observed y --model noisy.py:model --precision 0.1 --workers 1": "inclusion "
+    "any_discrepancy parameters rows_used converged notes",
+    "constrain runs.csv --obs obs.csv --design design.csv --error 0.05": "plausible_fraction "
+    "parameters outputs_used notes",
+}
+
+
+@pytest.mark.parametrize(("command", "keys"), COMMANDS.items(), ids=lambda text: text.split()[0])
+def test_json_stands_alone_and_the_report_names_its_command(
+    command, keys, run, folder, monkeypatch
+):
+    (folder / "noisy.py").write_text("def model(a):\n    print('working')\n    return a\n")
+    words = [*command.split(), "--json", "--out", "out"]
+    monkeypatch.setattr(sys, "argv", ["/somewhere/discrepant", *words])
+    printed = json.loads(run(*words).stdout)
+    assert printed.keys() >= set(keys.split())
+    assert printed["verdict"] == discrepant.load("out").verdict
+    assert f"discrepant {command} --json" in (folder / "out" / "report.html").read_text("utf-8")
+
+
+def test_a_folder_in_use_is_refused_before_the_work(run, folder):
+    (folder / "report.html").write_text("mine")
+    outcome = run("screen", "absent.csv", "--observed", "y", "--model", "a", "--out", ".")
+    assert outcome.exit_code == 2
+    assert "report.html would be lost" in outcome.stderr
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "discrepant", "--help"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "typer" in imports
+    assert not {"numpy", "pandas", "matplotlib"} & set(imports)

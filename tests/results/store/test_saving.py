@@ -1,0 +1,49 @@
+"""Real results, through their folders."""
+
+import csv
+import shutil
+
+import pandas as pd
+import pytest
+
+import discrepant
+
+
+def test_a_result_comes_back_whole(kind, result_of, folder_of, assert_same):
+    loaded = discrepant.load(folder_of(kind))
+    assert_same(loaded, result_of(kind))
+    assert repr(loaded) == repr(result_of(kind))
+    assert loaded.plot().axes
+
+
+def test_a_loaded_result_predicts_as_before(result_of, folder_of):
+    result = result_of("screen")
+    new = result.values.head(3).assign(base=0.5)
+    loaded = discrepant.load(folder_of("screen"))
+    pd.testing.assert_frame_equal(loaded.predict(new), result.predict(new))
+
+
+def test_no_cell_of_a_table_is_a_formula(kind, result_of, folder_of):
+    for stem in result_of(kind).tables():
+        with (folder_of(kind) / f"{stem}.csv").open(encoding="utf-8-sig", newline="") as file:
+            cells = [cell for row in csv.reader(file) for cell in row]
+        assert cells
+        assert not [cell for cell in cells if cell.startswith("=")]
+
+
+def test_a_second_result_replaces_the_first_but_not_the_users_edits(result_of, folder_of, tmp_path):
+    folder = shutil.copytree(folder_of("screen"), tmp_path / "out")
+    (folder / "inputs.csv").write_text("edited")
+    with pytest.warns(UserWarning, match="inputs-2.csv"):
+        result_of("comparison").save(folder)
+    names = {path.name for path in folder.glob("[!.]*")}
+    assert names == {"result.nc", "report.html", "accuracy.csv", "inputs.csv", "inputs-2.csv"}
+    assert (folder / "inputs.csv").read_text() == "edited"
+
+
+@pytest.mark.parametrize("name", ["report.html", "result.nc"])
+def test_somebody_elses_file_is_refused(name, result_of, tmp_path):
+    (tmp_path / name).write_text("theirs")
+    with pytest.raises(discrepant.InputError, match="would be lost"):
+        result_of("comparison").save(tmp_path)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "theirs"}
