@@ -3,12 +3,13 @@ import pickle
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.special import gamma, kv
 from scipy.stats import multivariate_normal
 
 from discrepant.core.errors import InputError
 from discrepant.gp.emulator import MAX_INPUTS, MAX_RUNS, Emulator, predict
 from discrepant.gp.emulator_field import FieldEmulator
-from discrepant.gp.emulator_fit import Conditioned, Runs
+from discrepant.gp.emulator_fit import SHAPES, Conditioned, Runs
 from discrepant.gp.kernel import Kind
 
 
@@ -30,15 +31,19 @@ def assert_covers(shares):
     assert 0.95 - 3 * np.std(shares) / np.sqrt(len(shares)) < np.mean(shares) < 0.995
 
 
-def test_the_cost_is_the_likelihood_with_constant_and_scale_integrated_out():
+@pytest.mark.parametrize("form", SHAPES)
+def test_the_cost_is_the_likelihood_with_constant_and_scale_integrated_out(form):
     rng = np.random.default_rng(0)
     x, y = rng.random((9, 2)), rng.standard_normal(9)
-    runs = Runs(x, y, np.zeros(2, int), 1.8)
+    runs = Runs(x, y, np.zeros(2, int), form)
     contrasts = np.diff(np.eye(9), axis=0)
 
     def by_quadrature(logs):
         *rates, nugget, trend = np.exp(logs)
-        shape = np.exp(-(np.abs(2 * (x[:, None] - x)) ** 1.8) @ rates) + nugget * np.eye(9)
+        total = np.abs(2 * (x[:, None] - x)) ** form.exponent @ rates
+        root = np.sqrt(6 * total) + 1e-12
+        shape = 2**-1.5 / gamma(2.5) * root**2.5 * kv(2.5, root) if form.matern else np.exp(-total)
+        shape += nugget * np.eye(9)
         shape = contrasts @ (shape + trend * (2 * x - 1) @ (2 * x - 1).T / 2) @ contrasts.T
         scales = np.geomspace(1e-2, 1e4, 80)
         return -np.log(sum(multivariate_normal.pdf(contrasts @ y, cov=s * shape) for s in scales))

@@ -8,7 +8,7 @@ from scipy.linalg import blas
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted, refuse_above
 from discrepant.gp.emulator_fit import (
-    EXPONENTS,
+    SHAPES,
     Conditioned,
     condition,
     distances,
@@ -16,7 +16,7 @@ from discrepant.gp.emulator_fit import (
     trend_basis,
 )
 from discrepant.gp.emulator_validation import Validation
-from discrepant.gp.kernel import Kind, correlation
+from discrepant.gp.kernel import Kind, distance
 
 MIN_RUNS = 10
 MAX_RUNS = 5_000
@@ -52,9 +52,9 @@ class Emulator:
         centre, spread = float(outputs.mean()), float(outputs.std() * (np.ptp(outputs) > 0))
         # A constant is fitted as any stand-in would be, and then scaled by its spread of zero.
         standard = (outputs - centre) / spread if spread else np.linspace(-1, 1, len(outputs))
-        fits = {e: most_probable(self._points, standard, self._kinds, e) for e in EXPONENTS}
-        self._exponent = min(fits, key=lambda exponent: fits[exponent][0])
-        self._scales = fits[self._exponent][1]
+        fits = {each: most_probable(self._points, standard, self._kinds, each) for each in SHAPES}
+        self._shape = min(fits, key=lambda shape: fits[shape][0])
+        self._scales = fits[self._shape][1]
         runs = self._conditioned(self._scales, standard)
         errors, variances = self._left_out(runs, standard)
 
@@ -92,7 +92,12 @@ class Emulator:
         return self._correlation(points, others, self._scales) + self._scales[-1] * trend
 
     def _correlation(self, points: Floats, others: Floats, scales: Floats) -> Floats:
-        return correlation(points, others, scales[:-2], self._kinds.tolist(), self._exponent)
+        total = np.zeros((len(points), len(others)))
+        for j, kind in enumerate(self._kinds):
+            total += scales[j] * distance(
+                points[:, j, None], others[:, j], kind, self._shape.exponent
+            )
+        return self._shape.correlation(total)
 
     def _projections(self, cross: Floats) -> tuple[Floats, Floats]:
         """Square roots of the variance that the runs explain, and that the constant adds."""
@@ -116,7 +121,7 @@ class Emulator:
         for fold in range(folds):
             held = np.arange(count) % folds == fold
             _, scales = most_probable(
-                self._points[~held], standard[~held], self._kinds, self._exponent
+                self._points[~held], standard[~held], self._kinds, self._shape
             )
             honest = self._conditioned(scales, standard).left_out()
             errors[held], variances[held] = honest[0][held], honest[1][held]
@@ -149,11 +154,11 @@ def predict(emulators: Sequence[Emulator], inputs: Floats) -> tuple[Floats, Floa
         trend, own_trend = basis @ first._basis.T, np.sum(basis**2, axis=1)
         stacks = {
             exponent: distances(points, first._points, first._kinds, exponent)
-            for exponent in {emulator._exponent for emulator in emulators}
+            for exponent in {emulator._shape.exponent for emulator in emulators}
         }
         for k, emulator in enumerate(emulators):
-            scales = emulator._scales
-            cross = np.exp(np.tensordot(-scales[:-2], stacks[emulator._exponent], 1))
+            scales, shape = emulator._scales, emulator._shape
+            cross = shape.correlation(np.tensordot(scales[:-2], stacks[shape.exponent], 1))
             cross += scales[-1] * trend
             explained, unknown = emulator._projections(cross)
             remaining = 1 + scales[-1] * own_trend - np.einsum("ij,ij->j", explained, explained)

@@ -2,7 +2,7 @@
 
     output = constant + process(x),   covariance s² (R + trend Z Z' + nugget I)
 
-R is the power-exponential correlation and Z the centred inputs. The constant and s² integrate out.
+R is one of three correlations and Z the centred inputs. The constant and s² integrate out.
 The other hyperparameters, as logarithms, are a rate for each input, the nugget and the trend.
 """
 
@@ -15,12 +15,34 @@ from scipy.optimize import minimize
 from discrepant.core.arrays import Floats, Integers
 from discrepant.gp.kernel import Kind, distance
 
-EXPONENTS = 2.0, 1.8
-"""For a smooth response and a rough one. The marginal likelihood chooses."""
-
 # Above this many runs, the likelihood is a product over a few blocks of them.
 _BLOCK_RUNS = 300
 _MOST_BLOCKS = 4
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How correlation falls with the sum over the inputs of rate times distance."""
+
+    exponent: float
+    matern: bool = False
+
+    def correlation(self, total: Floats) -> Floats:
+        if not self.matern:
+            return np.exp(-total)
+        root = np.sqrt(6 * total)  # so that every shape starts to fall as 1 - total
+        return (1 + root + 2 * total) * np.exp(-root)
+
+    def fall(self, total: Floats, correlation: Floats) -> Floats:
+        """Minus the derivative of the correlation."""
+        if not self.matern:
+            return correlation
+        root = np.sqrt(6 * total)
+        return correlation * (1 + root) / (1 + root + 2 * total)
+
+
+SHAPES = Shape(2.0), Shape(2.0, matern=True), Shape(1.8)
+"""From smooth to rough: Gaussian, Matérn 5/2, power-exponential. The likelihood chooses."""
 
 
 def distances(points: Floats, others: Floats, kinds: Integers, exponent: float) -> Floats:
@@ -76,22 +98,23 @@ class Conditioned:
 class Runs:
     """Runs on the unit cube with standardised outputs, and their stored distances."""
 
-    def __init__(self, points: Floats, outputs: Floats, kinds: Integers, exponent: float) -> None:
-        self.outputs = outputs
-        self.distances = distances(points, points, kinds, exponent).reshape(len(kinds), -1)
+    def __init__(self, points: Floats, outputs: Floats, kinds: Integers, shape: Shape) -> None:
+        self.outputs, self.shape = outputs, shape
+        self.distances = distances(points, points, kinds, shape.exponent).reshape(len(kinds), -1)
         basis = trend_basis(points, kinds)
         self.trend = basis @ basis.T
 
     def cost(self, logs: Floats) -> tuple[float, Floats]:
         """Minus the log marginal likelihood, and its gradient."""
         scales = np.exp(logs)
-        correlation = np.exp(-scales[:-2] @ self.distances).reshape(self.trend.shape)
+        total = (scales[:-2] @ self.distances).reshape(self.trend.shape)
+        correlation = self.shape.correlation(total)
         runs = condition(correlation, self.trend, scales, self.outputs)
         freedom = len(self.outputs) - 1
         cost = 0.5 * (freedom * np.log(runs.misfit) + np.log(runs.constant_precision))
         cost -= np.log(runs.whitener.diagonal()).sum()
         slope = runs.precision - np.outer(runs.weights * (freedom / runs.misfit), runs.weights)
-        by_rate = -(self.distances @ (slope * correlation).ravel())
+        by_rate = -(self.distances @ (slope * self.shape.fall(total, correlation)).ravel())
         gradient = np.append(by_rate, (slope.trace(), np.vdot(slope, self.trend)))
         return cost, 0.5 * scales * gradient
 
@@ -103,12 +126,12 @@ def condition(correlation: Floats, trend: Floats, scales: Floats, outputs: Float
 
 
 def most_probable(
-    points: Floats, outputs: Floats, kinds: Integers, exponent: float
+    points: Floats, outputs: Floats, kinds: Integers, shape: Shape
 ) -> tuple[float, Floats]:
     """The least cost and the hyperparameters that reach it, under a wide log-normal prior."""
     count = -(-len(outputs) // _BLOCK_RUNS)
     blocks = [
-        Runs(points[i::count], outputs[i::count], kinds, exponent)
+        Runs(points[i::count], outputs[i::count], kinds, shape)
         for i in range(min(count, _MOST_BLOCKS))
         if np.ptp(outputs[i::count]) > 0
     ]
