@@ -1,3 +1,6 @@
+import contextlib
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -166,6 +169,7 @@ def test_what_is_broken_or_ambiguous_is_named(read, text, cause):
 def test_other_columns_settle_a_comma(read):
     assert read("a;b\n1,234;0,5\n7;1\n")["a"].tolist() == [1.234, 7]
     assert read('a,b\n"1,234",0.5\n7,1\n')["a"].tolist() == [1234, 7]
+    assert read('a,b\n"1,234","3,600.5"\n0.5,1\n')["a"].tolist() == [1234, 0.5]
 
 
 def test_missing_values(read):
@@ -268,6 +272,32 @@ def test_any_text_gives_a_table_or_a_message(read, rows, separator):
         return
     assert 0 < len(frame) <= len(rows)
     assert all(len(column) == len(frame) for column in columns)
+
+
+@fuzz
+@given(st.binary(max_size=60) | st.text(max_size=60).map(lambda text: (HEADER + text).encode()))
+def test_any_bytes_give_a_table_or_a_message(read, content):
+    with contextlib.suppress(InputError):
+        assert read(content).columns.is_unique
+
+
+@fuzz
+@given(
+    st.lists(st.datetimes(datetime(1970, 1, 1), datetime(2060, 1, 1)), min_size=1, max_size=4),
+    st.sampled_from(
+        ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y"]
+    ),
+    st.sampled_from([" %H:%M:%S", " %I:%M:%S %p"]),
+)
+def test_dates_come_back_exactly_or_are_called_ambiguous(read, times, day, clock):
+    times = [time.replace(microsecond=0) for time in times]
+    text = "t;x\n" + "".join(f"{time:{day}{clock}};1\n" for time in times)
+    either_way = max(t.day for t in times) <= 12 and any(t.day != t.month for t in times)
+    if either_way and day in ("%d/%m/%Y", "%m/%d/%Y"):
+        with pytest.raises(InputError, match="the day or the month first"):
+            read(text)
+    else:
+        assert read(text)["t"].tolist() == times
 
 
 @fuzz

@@ -144,13 +144,15 @@ def _number_columns(
         return numbers
 
     marks = {i: _decimal_mark(text) for i, text in with_commas.items()}
-    seen = {mark for mark in marks.values() if mark}
+    proven = {mark for mark in marks.values() if mark}
+    seen = set(proven)
     if any(_shows(_values(texts[i]), ".") for i in numbers):
         seen.add(".")
     if seen == {","}:  # among decimal commas, a column of 1.250 and 2.500 could be either
         numbers = {i: values for i, values in numbers.items() if not _has(texts[i], ".")}
     for i, text in with_commas.items():
-        settled = len(seen) == 1 and not _has(text, ".")
+        # Among decimal points, a lone 1,234 may be a slip, unless thousands are marked elsewhere.
+        settled = len(seen) == 1 and (proven == {"."} or not _has(text, "."))
         marks[i] = marks[i] or (next(iter(seen)) if settled else "")
         if marks[i] and (values := _with_decimal_mark(text, marks[i])) is not None:
             numbers[i] = values

@@ -23,7 +23,8 @@ def parse_dates(text: pd.Series, what: str, notes: Notes) -> np.ndarray | None:
     dates = [cell for cell in sample if re.fullmatch(DATE, cell)]
     if 2 * len(dates) <= len(sample):
         return None
-    readings = _iso(text, what, notes) if dates[0][:4].isdigit() else _local(text, dates[0])
+    is_iso = dates[0][:4].isdigit() and not dates[0].upper().endswith("M")  # AM or PM
+    readings = _iso(text, what, notes) if is_iso else _local(text, dates[0])
     best = max(readings, key=lambda reading: int(reading.count()))
     if (unread := np.flatnonzero(best.isna() & text.notna())).size:
         raise InputError(
@@ -64,7 +65,9 @@ def _iso(text: pd.Series, what: str, notes: Notes) -> list[pd.Series]:
 def _local(text: pd.Series, example: str) -> list[pd.Series]:
     """The column under each order of day and month that its spelling allows."""
     day = re.split(r",?[ T]+(?=\d{1,2}:)", example)[0]
-    if numeric := re.fullmatch(r"\d+([-/.])\d+[-/.](\d+)", day):
+    if day[:4].isdigit():
+        formats = [day[4].join(("%Y", "%m", "%d"))]
+    elif numeric := re.fullmatch(r"\d+([-/.])\d+[-/.](\d+)", day):
         mark, year = numeric[1], "%Y" if len(numeric[2]) == 4 else "%y"
         orders = [("%d", "%m")] if mark == "." else [("%d", "%m"), ("%m", "%d")]
         formats = [mark.join((*order, year)) for order in orders]

@@ -12,7 +12,7 @@ MISSING = (
 )
 
 _EXPONENT = r"([eE][-+]?\d+)?"
-PLAIN = rf"[-+]?((\d+\.?\d*|\.\d+){_EXPONENT}|(?i:inf|infinity))"
+PLAIN = rf"[-+]?((\d+(\.\d*)?|\.\d+){_EXPONENT}|(?i:inf|infinity))"
 THOUSANDS_COMMAS = r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"
 DECIMAL_COMMA = rf"[-+]?((\d+|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d+)?{_EXPONENT}|(?i:inf|infinity))"
 EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"

@@ -1,7 +1,6 @@
 """Tables from files and from Python objects, as one kind of data frame."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -57,7 +56,8 @@ def _read_file(path: Path, expected: set[str], notes: Notes, what: str) -> pd.Da
         if path.suffix.lower() in _WORKBOOKS:
             rows = _sheet_rows(path, expected, notes)
         else:
-            rows = _text_rows(path.read_text(encoding="utf-8-sig"), expected, path.name)
+            with path.open(encoding="utf-8-sig") as file:
+                rows = _text_rows([line.replace("\0", "") for line in file], expected, path.name)
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"Cannot read {what} from {str(path)!r}: {cause}.") from None
@@ -71,8 +71,7 @@ def _read_file(path: Path, expected: set[str], notes: Notes, what: str) -> pd.Da
     return _named(columns, table.names, index, path.name, notes)
 
 
-def _text_rows(text: str, expected: set[str], place: str) -> Iterator[Row]:
-    lines = io.StringIO(text.replace("\0", "")).readlines()
+def _text_rows(lines: list[str], expected: set[str], place: str) -> Iterator[Row]:
     sample = list(islice(filter(str.strip, lines), SAMPLE_ROWS))
     return _split(lines, _separator(sample, expected), place)
 
