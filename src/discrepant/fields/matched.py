@@ -34,7 +34,11 @@ class Matched:
     ancillary: dict[str, xr.DataArray] = field(default_factory=dict)
     """The error variables that were asked for, by name, shaped like `observed`."""
     units: str = ""
+    traits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """What the ensemble's files hold with one value a member, such as weights, a row a member."""
 
     def take(self, rows: Integers) -> Self:
         """The same, with only these members."""
-        return replace(self, members=self.members.take(rows, axis=0), labels=self.labels[rows])
+        traits = self.traits.iloc[rows] if len(self.traits) else self.traits
+        members = self.members.take(rows, axis=0)
+        return replace(self, members=members, labels=self.labels[rows], traits=traits)

@@ -54,3 +54,8 @@ class FieldOptions:
     cell_areas: Field | None = None
     """`FILE` or `FILE:VARIABLE`, for an unstructured or curvilinear grid that lacks them."""
     ancillary: Sequence[Ancillary] = ()
+
+
+def texts(given: Texts | None) -> list[str]:
+    """An option that is one text, several or None, as a list."""
+    return [given] if isinstance(given, str) else [str(each) for each in given or ()]

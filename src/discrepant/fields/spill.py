@@ -34,10 +34,11 @@ class Spilled:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __setitem__(self, rows: slice, values: Floats) -> None:
+    def __setitem__(self, key: tuple[slice, slice], values: Floats) -> None:
         try:
-            self._seek(rows.start, 0)
-            self._file.write(np.ascontiguousarray(values, self.dtype).data)
+            for row, part in zip(self._rows[key[0]], values, strict=True):
+                self._seek(row, key[1].start or 0)
+                self._file.write(np.ascontiguousarray(part, self.dtype).data)
             self._file.flush()
         except OSError as error:
             raise InputError(

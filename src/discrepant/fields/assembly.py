@@ -1,0 +1,115 @@
+"""Carrying out a plan, and labelling what comes of it."""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from discrepant.core.arrays import Floats
+from discrepant.core.errors import InputError, counted
+from discrepant.core.notes import Notes
+from discrepant.fields.matched import Matched
+from discrepant.fields.planning import Plan
+from discrepant.fields.spill import Spilled
+from discrepant.fields.streaming import Job, Slab, SlabReader, empty_members, time_slabs
+from discrepant.fields.unit_matching import check_magnitude
+
+_SAMPLE = 500_000  # values for the check on magnitude
+
+
+def assemble(plan: Plan, labels: pd.Index, workers: int | None, notes: Notes) -> Matched:
+    job, slabs = plan.job, time_slabs(plan.job)
+    order = _order(plan, whole=len(slabs) == 1)
+    members = empty_members((len(labels), math.prod(plan.sizes.values())), job.dtype)
+    per_time = members.shape[1] // job.time.count
+    pieces, start, one_sided = [], 0, 0
+    for time in slabs:
+        reader = SlabReader(job, time, workers, notes)
+        columns = slice(start, start + time.count * per_time)
+        sizes = plan.sizes | dict.fromkeys(time.dims, time.count)
+        for rows, values in reader.members():
+            members[rows, columns] = _flat(values, rows, sizes, order)
+        pieces.append(reader.slab())
+        start, one_sided = columns.stop, one_sided + reader.one_sided
+    if one_sided:
+        notes.add(
+            f"For {job.name}, both sides share one mask, which leaves out "
+            f"{counted(one_sided, 'cell')} where only one has a value."
+        )
+    observed, area, errors = _labelled(pieces, plan, order)
+    _check(members, observed.values.ravel(), plan, notes)
+    observed.values = _without_rounding(members, observed.values, job)
+    return Matched(
+        name=job.name,
+        members=members,
+        labels=labels,
+        observed=observed.assign_attrs(units=plan.units),
+        area=area,
+        ancillary=errors,
+        units=plan.units,
+    )
+
+
+def _order(plan: Plan, *, whole: bool) -> list[Hashable]:
+    """The observations' order of dimensions. Time must lead if it is read in several slabs."""
+    own = [dim for dim in plan.file_order if dim in plan.sizes]
+    if not whole:
+        own = [dim for dim in own if dim not in plan.job.time.dims]
+    spaces = iter(own)
+    return [next(spaces) if dim in own else dim for dim in plan.sizes]
+
+
+def _flat(
+    values: Floats, rows: slice, sizes: dict[Hashable, int], order: Sequence[Hashable]
+) -> Floats:
+    count = rows.stop - rows.start
+    if values.size == 1:
+        return np.broadcast_to(values.ravel(), (count, math.prod(sizes.values())))
+    axes = [1 + list(sizes).index(dim) for dim in order]
+    return values.reshape(count, *sizes.values()).transpose(0, *axes).reshape(count, -1)
+
+
+def _labelled(
+    slabs: Sequence[Slab], plan: Plan, order: Sequence[Hashable]
+) -> tuple[xr.DataArray, xr.DataArray, dict[str, xr.DataArray]]:
+    def joined(parts: Sequence[Floats], name: str) -> xr.DataArray:
+        values = np.concatenate(parts, dtype=float).reshape(tuple(plan.sizes.values()))
+        return xr.DataArray(values, plan.coords, list(plan.sizes), name).transpose(*order)
+
+    observed = joined([slab.observed for slab in slabs], plan.job.name)
+    errors = {name: joined([each.errors[name] for each in slabs], name) for name in plan.job.errors}
+    return observed, joined([slab.area for slab in slabs], "area"), errors
+
+
+def _check(members: Floats | Spilled, observed: Floats, plan: Plan, notes: Notes) -> None:
+    known = np.flatnonzero(~np.isnan(observed))
+    if not len(known):
+        raise InputError(
+            f"{plan.job.name} has no cell where both the observations and the ensemble have a "
+            "value: all of one side is missing there."
+        )
+    count = min(len(known), max(_SAMPLE // members.shape[0], 100))
+    columns = known[np.linspace(0, len(known) - 1, count).astype(int)]
+    sample = members[:, columns].astype(float)
+    check_magnitude(plan.job.name, sample, observed[columns], plan.sides, notes)
+
+
+def _without_rounding(members: Floats | Spilled, observed: Floats, job: Job) -> Floats:
+    """Make an observation equal to a member from which only rounding parts it.
+
+    Where all members are alike, as over sea ice, the least difference would be a finding.
+    """
+    recipes = job.recipe, job.observed[1]
+    changes = [
+        c for each in recipes for labels in each.conversions.values() for c in labels.values()
+    ]
+    offset = max(abs(change.offset) for change in changes)
+    flat = observed.ravel().copy()
+    sample = members[:: max(1, members.shape[0] // 8), :]
+    alike = np.fmin.reduce(sample) == np.fmax.reduce(sample)
+    usual = np.fmax.reduce(sample).astype(float)
+    near = alike & (abs(flat - usual) <= job.rounding * (abs(flat) + offset))
+    flat[near] = usual[near]
+    return flat.reshape(observed.shape)

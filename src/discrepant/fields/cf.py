@@ -1,0 +1,140 @@
+"""What part each variable of a dataset plays, by the CF conventions and by common habit."""
+
+import re
+from collections.abc import Collection, Hashable
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import xarray as xr
+
+from discrepant.core.arrays import Floats
+
+Direction: TypeAlias = Literal["lat", "lon"]
+
+MEMBER_NAMES = {
+    *("member", "members", "member_id", "ensemble_member", "ensemble", "ens", "ens_member"),
+    *("realization", "realisation", "number", "run", "runs", "run_id", "sample", "simulation"),
+}
+_AREA_NAMES = "area", "areacella", "areacello", "cell_area", "areacell", "tarea", "grid_area"
+_TIME_NAMES = {"time", "times", "valid_time", "time_counter", "month", "months", "season", "date"}
+_VERTICAL_NAMES = {"lev", "ilev", "plev", "level", "levels", "pressure", "depth", "height", "z"}
+_STANDARD_NAMES = {"lat": "latitude", "lon": "longitude"}
+_NAMES = {
+    "lat": re.compile(r"(nav_|[tcx]|geo|grid_center_)?lat(itude)?s?(cell|_rho)?"),
+    "lon": re.compile(r"(nav_|[tcx]|geo|grid_center_)?lon(g|gitude)?s?(cell|_rho)?"),
+}
+_UNITS = {"lat": re.compile(r"degrees?_?n(orth)?"), "lon": re.compile(r"degrees?_?e(ast)?")}
+_BOUNDS = re.compile(r".*_(bnds|bounds|vertices)|(bounds|vertices)_.*")
+
+
+def attribute(variable: xr.Variable, key: str) -> str:
+    """An attribute as text, wherever xarray's decoding has put it."""
+    return str(variable.attrs.get(key, variable.encoding.get(key)) or "").strip()
+
+
+def units_of(variable: xr.Variable) -> str:
+    return str(variable.attrs.get("units", variable.attrs.get("unit", ""))).strip()
+
+
+def direction(name: Hashable, variable: xr.Variable) -> Direction | None:
+    """Whether a variable is the true latitude or longitude."""
+    standard = attribute(variable, "standard_name")
+    if standard.startswith(("grid_", "projection_")) or _BOUNDS.fullmatch(str(name)):
+        return None
+    for each in ("lat", "lon"):
+        if variable.dtype.kind in "iuf" and (
+            standard == _STANDARD_NAMES[each]
+            or _UNITS[each].fullmatch(units_of(variable).lower())
+            or _NAMES[each].fullmatch(str(name).lower())
+        ):
+            return each
+    return None
+
+
+def degrees(variable: xr.Variable, *, like: xr.Variable | None = None) -> Floats:
+    """An angle's values. Bounds take their units from the coordinate that they are `like`."""
+    values = np.asarray(variable.values, float)
+    units = units_of(variable if like is None else like).lower()
+    return np.degrees(values) if units.startswith("rad") else values
+
+
+def is_time(name: Hashable, variable: xr.Variable | None) -> bool:
+    if str(name).lower() in _TIME_NAMES:
+        return True
+    return variable is not None and (
+        attribute(variable, "axis") == "T"
+        or attribute(variable, "standard_name") == "time"
+        or " since " in units_of(variable)
+        or holds_dates(variable)
+    )
+
+
+def holds_dates(variable: xr.Variable) -> bool:
+    if variable.dtype.kind == "O" and variable.size:
+        return hasattr(np.ravel(variable.values)[0], "calendar")
+    return variable.dtype.kind == "M"
+
+
+def is_vertical(name: Hashable, variable: xr.Variable | None) -> bool:
+    return str(name).lower() in _VERTICAL_NAMES or (
+        variable is not None
+        and (
+            attribute(variable, "axis") == "Z"
+            or "positive" in variable.attrs
+            or units_of(variable) in ("Pa", "hPa", "mb", "mbar", "millibar", "millibars")
+        )
+    )
+
+
+def bounds_of(dataset: xr.Dataset, name: Hashable) -> xr.Variable | None:
+    """A coordinate's cell bounds, with the corners last. Files often name ones that they lack."""
+    coordinate = dataset.variables[name]
+    named = attribute(coordinate, "climatology"), attribute(coordinate, "bounds")
+    for candidate in (*named, f"{name}_bnds", f"{name}_bounds"):
+        bounds = dataset.variables.get(candidate)
+        if bounds is None or not set(coordinate.dims) < set(bounds.dims):
+            continue
+        corners = [dim for dim in bounds.dims if dim not in coordinate.dims]
+        corner = min(corners, key=lambda dim: (bounds.sizes[dim] < 2, bounds.sizes[dim] != 2))
+        # Joining files in xarray repeats the bounds along time or the members.
+        bounds = bounds.isel({dim: 0 for dim in corners if dim != corner})
+        return bounds.transpose(*coordinate.dims, corner)
+    return None
+
+
+def area_name(dataset: xr.Dataset, variable: xr.Variable) -> Hashable | None:
+    stated = re.findall(r"area:\s*(\S+)", attribute(variable, "cell_measures"))
+    names = {str(name).lower(): name for name in dataset.variables}
+    return next((names[n.lower()] for n in (*stated, *_AREA_NAMES) if n.lower() in names), None)
+
+
+def field_names(dataset: xr.Dataset) -> list[str]:
+    """The numeric variables that are data, and not a description of the grid or the time."""
+    described: set[Any] = {"gw", "date", "datesec", *_AREA_NAMES}
+    for variable in dataset.variables.values():
+        for key in ("bounds", "climatology", "grid_mapping", "cell_measures", "formula_terms"):
+            described.update(attribute(variable, key).split())
+    data = {
+        str(name): variable
+        for name in dataset.data_vars
+        if (variable := dataset.variables[name]).dtype.kind in "iufb"
+        and name not in described
+        and not _BOUNDS.fullmatch(str(name))
+        and not direction(name, variable)
+        and not is_time(name, variable)
+    }
+    horizontal = horizontal_dims(dataset)
+    mapped = [name for name, variable in data.items() if _touches(variable, horizontal)]
+    return mapped or list(data)
+
+
+def horizontal_dims(dataset: xr.Dataset) -> set[Hashable]:
+    """The dimensions that latitude lies on, or else longitude."""
+    found: dict[str | None, set[Hashable]] = {"lat": set(), "lon": set(), None: set()}
+    for name, variable in dataset.variables.items():
+        found[direction(name, variable)].update(variable.dims)
+    return found["lat"] or found["lon"]
+
+
+def _touches(variable: xr.Variable, dims: Collection[Hashable]) -> bool:
+    return any(dim in dims for dim in variable.dims)

@@ -1,0 +1,158 @@
+"""Finding the horizontal grid that a variable lies on."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import xarray as xr
+
+from discrepant.core.arrays import Floats, Integers
+from discrepant.core.errors import InputError, counted
+from discrepant.core.notes import Notes
+from discrepant.fields import cf
+from discrepant.fields.axes import SAME_PLACE, Axis, distinct, midway_bounds, usable_bounds
+from discrepant.fields.grids import Grid, Rectilinear, Scattered
+from discrepant.fields.sphere import polygon_areas, unrotated
+
+_ROTATED = "rotated_latitude_longitude"
+
+
+def read_grid(
+    dataset: xr.Dataset, name: str, dims: Sequence[Hashable], place: str, notes: Notes
+) -> tuple[Grid, dict[Hashable, Integers]]:
+    """A variable's grid within `dims`, and the positions to keep where a dimension has repeats."""
+    variable = dataset.variables[name]
+    lat, lon = (coordinate_name(dataset, variable, dims, each) for each in ("lat", "lon"))
+    if lat is not None and lon is not None:
+        along = [dataset.variables[each].dims for each in (lat, lon)]
+        if along[0] and set(along[0]) == set(along[1]):
+            return _scattered(dataset, variable, lat, lon, place, notes), {}
+    if lat is None and (rotated := _rotated(dataset, variable)):
+        notes.add(f"Latitudes and longitudes of {place} were computed from its rotated pole.")
+        return rotated, {}
+    axes: dict[str, Axis] = {}
+    kept: dict[Hashable, Integers] = {}
+    for direction, found in ("lat", lat), ("lon", lon):
+        if found is not None and not _is_averaged(dataset, variable, found):
+            axis, positions = _axis(dataset, found, direction, place, notes)  # type: ignore[arg-type]
+            axes[direction] = axis
+            if axis.dim is not None:
+                kept[axis.dim] = positions
+    return Rectilinear(**axes), kept
+
+
+def coordinate_name(
+    dataset: xr.Dataset, variable: xr.Variable, dims: Sequence[Hashable], direction: str
+) -> Hashable | None:
+    """A variable's latitude or longitude. Of several, it is the one that the variable names."""
+    named = cf.attribute(variable, "coordinates").split()
+    candidates = [
+        name
+        for name, other in dataset.variables.items()
+        if set(other.dims) <= set(dims) and cf.direction(name, other) == direction
+    ]
+    return max(candidates, key=lambda n: (dataset.variables[n].ndim, n in named), default=None)
+
+
+def _is_averaged(dataset: xr.Dataset, variable: xr.Variable, name: Hashable) -> bool:
+    """Whether a single value is only what an average over the axis left behind."""
+    coordinate = dataset.variables[name]
+    methods = " ".join(cf.attribute(each, "cell_methods") for each in (variable, coordinate))
+    return coordinate.size == 1 and (f"{name}: mean" in methods or "longitude: mean" in methods)
+
+
+def _axis(
+    dataset: xr.Dataset, name: Hashable, direction: cf.Direction, place: str, notes: Notes
+) -> tuple[Axis, Integers]:
+    coordinate = dataset.variables[name]
+    centres = np.atleast_1d(cf.degrees(coordinate))
+    limit = 90 + SAME_PLACE if direction == "lat" else 720
+    if coordinate.ndim > 1 or not len(centres) or not (abs(centres) <= limit).all():
+        raise InputError(f"{name} in {place} does not hold {direction} values in degrees.")
+    kept = distinct(direction, centres)
+    repeats = len(centres) - len(kept)
+    if repeats > len(kept):
+        raise InputError(f"Most values of {name} in {place} are repeats.")
+    if repeats:
+        notes.add(f"Dropped {counted(repeats, 'repeated value')} of {name} from {place}.")
+    bounds = None
+    if (stated := cf.bounds_of(dataset, name)) is not None:
+        ends = cf.degrees(stated, like=coordinate).reshape(len(centres), -1)
+        bounds = usable_bounds(direction, centres[kept], ends[kept])
+        if bounds is None:
+            notes.add(f"The bounds of {name} in {place} do not fit it, and were not used.")
+    dim = coordinate.dims[0] if coordinate.dims else None
+    if bounds is not None:
+        return Axis(direction, dim, centres[kept], bounds, stated=True), kept
+    bounds = midway_bounds(direction, centres[kept], closed=bool(repeats))
+    return Axis(direction, dim, centres[kept], bounds), kept
+
+
+def _scattered(
+    dataset: xr.Dataset,
+    variable: xr.Variable,
+    lat: Hashable,
+    lon: Hashable,
+    place: str,
+    notes: Notes,
+) -> Scattered:
+    dims = [dim for dim in variable.dims if dim in dataset.variables[lat].dims]
+    coordinates = [dataset.variables[name].transpose(*dims) for name in (lat, lon)]
+    latitudes, longitudes = (cf.degrees(each).ravel() for each in coordinates)
+    latitudes = np.where(abs(latitudes) <= 90 + SAME_PLACE, latitudes, np.nan)
+    area = None
+    if (name := cf.area_name(dataset, variable)) is not None:
+        area = cell_areas(dataset.variables[name], dims)
+    corners = [cf.bounds_of(dataset, name) for name in (lat, lon)]
+    if area is None and corners[0] is not None and corners[1] is not None:
+        rows = (
+            cf.degrees(each.transpose(*dims, ...), like=like).reshape(len(latitudes), -1)
+            for each, like in zip((corners[0], corners[1]), coordinates, strict=True)
+        )
+        if (area := _shares(polygon_areas(*rows))) is not None:
+            notes.add(f"Cell areas of {place} were computed from the cells' corners.")
+    sizes = {dim: variable.sizes[dim] for dim in dims}
+    return Scattered(sizes, (latitudes, longitudes), area, _labels(dataset, dims))
+
+
+def cell_areas(area: xr.Variable, dims: Sequence[Hashable]) -> Floats | None:
+    """Each cell's share of the total, if the variable lies on these dimensions."""
+    if not set(dims) <= set(area.dims):
+        return None
+    once = area.isel({dim: 0 for dim in area.dims if dim not in dims})
+    return _shares(np.asarray(once.transpose(*dims).values, float).ravel())
+
+
+def _shares(areas: Floats) -> Floats | None:
+    areas = np.where((areas > 0) & (areas < 1e19), areas, 0.0)  # land is often left unfilled
+    return areas / areas.sum() if areas.any() else None
+
+
+def _labels(dataset: xr.Dataset, dims: Sequence[Hashable]) -> dict[Hashable, xr.Variable]:
+    return {
+        dim: xr.Variable((dim,), dataset.variables[dim].values)
+        for dim in dims
+        if dim in dataset.variables and dim not in ("lat", "lon")
+    }
+
+
+def _rotated(dataset: xr.Dataset, variable: xr.Variable) -> Scattered | None:
+    mapping = dataset.variables.get(cf.attribute(variable, "grid_mapping"))
+    if mapping is None or cf.attribute(mapping, "grid_mapping_name") != _ROTATED:
+        return None
+    along = {
+        cf.attribute(dataset.variables[dim], "standard_name"): dim
+        for dim in variable.dims
+        if dim in dataset.variables
+    }
+    dims = [along.get("grid_latitude"), along.get("grid_longitude")]
+    pole = [mapping.attrs.get(f"grid_north_pole_{each}") for each in ("latitude", "longitude")]
+    if None in dims or None in pole:
+        return None
+    lat, lon = (cf.degrees(dataset.variables[dim]) for dim in dims)
+    lon = lon - float(mapping.attrs.get("north_pole_grid_longitude", 0))
+    plain = Rectilinear(
+        Axis("lat", dims[0], lat, midway_bounds("lat", lat)),
+        Axis("lon", dims[1], lon, midway_bounds("lon", lon)),
+    )
+    places = unrotated(*plain.places, float(pole[0]), float(pole[1]))
+    return Scattered(plain.sizes, places, _shares(plain.area), _labels(dataset, dims))

@@ -1,0 +1,108 @@
+"""What each file holds, read without its data."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from discrepant.core.errors import InputError, refuse_above
+from discrepant.core.executor import run_tasks
+from discrepant.fields import cf
+from discrepant.fields.stamps import Stamps, read_stamps
+from discrepant.io.gridded import Origin, opened
+
+MAX_LENGTH = 50_000_000
+"""Of any one dimension."""
+
+_FILES_A_TASK = 100
+_MOST_LABELS = 100_000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One variable of a file."""
+
+    dims: tuple[Hashable, ...]
+    units: str
+    dtype: np.dtype
+
+
+@dataclass(frozen=True, eq=False)
+class Header:
+    origin: Origin
+    name: str
+    """The path, for messages, or a number for a dataset in memory."""
+    entries: dict[str, Entry]
+    fields: tuple[str, ...]
+    """The variables that are data, and not part of the grid."""
+    sizes: dict[Hashable, int]
+    stamps: dict[Hashable | None, Stamps]
+    horizontal: frozenset[Hashable]
+    labels: dict[Hashable, np.ndarray]
+    """The values of each coordinate that might name the members."""
+    traits: dict[str, tuple[Hashable | None, np.ndarray]]
+    """Each variable that might be a setting of the members, with its only dimension, if any."""
+
+    def stamps_of(self, name: str) -> Stamps | None:
+        """A variable's time axis. Without one, the file's only time is taken to be its time."""
+        along = [self.stamps[dim] for dim in self.entries[name].dims if dim in self.stamps]
+        if along:
+            return max(along, key=lambda stamps: (len(stamps.values) > 1, bool(stamps.calendar)))
+        single = [stamps for stamps in self.stamps.values() if len(stamps.values) == 1]
+        return replace(single[0], dim=None) if single else None
+
+
+def read_headers(sources: Sequence[Origin], *, workers: int | None = None) -> list[Header]:
+    numbered = list(enumerate(sources))
+    batches = [numbered[at : at + _FILES_A_TASK] for at in range(0, len(sources), _FILES_A_TASK)]
+    worth_it = len(batches) > 2 and all(isinstance(each, Path) for each in sources)
+    found = run_tasks(_headers, batches, workers=workers) if worth_it else map(_headers, batches)
+    return [header for batch in found for header in batch]
+
+
+def shown(path: Path) -> str:
+    """A path as the user would have typed it."""
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _headers(sources: list[tuple[int, Origin]]) -> list[Header]:
+    headers: list[Header] = []
+    for number, origin in sources:
+        name = shown(origin) if isinstance(origin, Path) else f"dataset {number}"
+        with opened(origin) as dataset:
+            header = _header(origin, name, dataset)
+        if headers and header.entries == headers[-1].entries:  # many files, one copy
+            header = replace(header, entries=headers[-1].entries)
+        headers.append(header)
+    return headers
+
+
+def _header(origin: Origin, name: str, dataset: xr.Dataset) -> Header:
+    for dim, size in dataset.sizes.items():
+        refuse_above(MAX_LENGTH, size, f"values of {dim} in {name}")
+    entries = {
+        str(key): Entry(variable.dims, cf.units_of(variable), variable.dtype)
+        for key, variable in dataset.variables.items()
+    }
+    fields = tuple(cf.field_names(dataset))
+    if fields and not any(dataset.variables[each].size for each in fields):
+        raise InputError(f"There are no values in {name}: one of its dimensions is empty.")
+    stamps = {each.dim: each for each in read_stamps(dataset, name)}
+    horizontal = frozenset(cf.horizontal_dims(dataset))
+    labels = {
+        key: np.atleast_1d(variable.values)
+        for key, variable in dataset.variables.items()
+        if variable.ndim <= 1 and variable.size <= _MOST_LABELS and key not in stamps
+        if str(key).lower() in cf.MEMBER_NAMES or (key in dataset.dims and key not in horizontal)
+    }
+    traits = {
+        str(key): (next(iter(variable.dims), None), np.atleast_1d(variable.values))
+        for key, variable in dataset.variables.items()
+        if variable.ndim <= 1 and variable.size <= _MOST_LABELS and key not in dataset.dims
+        if not set(variable.dims) & {*stamps, *horizontal} and not cf.direction(key, variable)
+        if not cf.is_time(key, variable) and not any(cf.is_vertical(d, None) for d in variable.dims)
+    }
+    sizes = dict(dataset.sizes)
+    return Header(origin, name, entries, fields, sizes, stamps, horizontal, labels, traits)

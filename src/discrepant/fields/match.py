@@ -1,0 +1,161 @@
+"""From climate files, or xarray objects, to members and observations on the same cells."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from discrepant.core.errors import InputError, counted, listing, unknown_name
+from discrepant.core.notes import Notes
+from discrepant.fields.assembly import assemble
+from discrepant.fields.headers import Header, read_headers, shown
+from discrepant.fields.layouts import parse_selection
+from discrepant.fields.masks import read_masks
+from discrepant.fields.matched import Matched
+from discrepant.fields.members import Members, clash, find_members
+from discrepant.fields.options import FieldOptions, texts
+from discrepant.fields.planning import Request, plan_variable
+from discrepant.fields.regions import Regions, parse_boxes, zonal_bands
+from discrepant.fields.seasons import ANY_PERIOD, parse_period, parse_seasons
+from discrepant.fields.time_matching import TimeRequest
+from discrepant.fields.time_plan import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.unit_matching import check_overrides, parse_overrides
+from discrepant.fields.variables import Pair, choose_variables
+from discrepant.io.gridded import GriddedSource, Origin, opened, origins
+
+
+def match(
+    ensemble: GriddedSource,
+    observations: GriddedSource | np.ndarray,
+    options: FieldOptions,
+    notes: Notes,
+    *,
+    workers: int | None = None,
+) -> list[Matched]:
+    """Each variable of the ensemble and of the observations, on shared cells and in one unit.
+
+    Every variable is planned before any is read, so that a mistake is refused at once.
+    """
+    request = _request(options, notes)
+    plain = isinstance(observations, np.ndarray)
+    observed = [] if isinstance(observations, np.ndarray) else origins(observations)
+    runs = read_headers(_each_once(origins(ensemble), observed, notes), workers=workers)
+    if plain:
+        observed = [_by_position(np.asarray(observations), runs, options)]
+    seen = read_headers(observed, workers=workers)
+    pairs = choose_variables(runs, seen, options, notes)
+    runs = _holding(runs, [name for pair in pairs for name in pair.ensemble.inputs], notes)
+    members = _members(runs, seen, pairs, options, notes)
+    _check_names(request, pairs, members, seen)
+    plans = [plan_variable(pair, members, seen, request, notes) for pair in pairs]
+    traits = members.traits
+    return [
+        replace(assemble(each, members.labels, workers, notes), traits=traits) for each in plans
+    ]
+
+
+def _request(options: FieldOptions, notes: Notes) -> Request:
+    seasons = parse_seasons(texts(options.seasons))
+    time = TimeRequest(seasons, parse_period(options.period), options.period == ANY_PERIOD)
+    boxes = options.boxes if isinstance(options.boxes, Mapping) else texts(options.boxes)
+    masks = read_masks(options.masks, notes)
+    return Request(
+        time,
+        Regions(zonal_bands(options.bands), parse_boxes(boxes), masks),
+        parse_selection(options.select),
+        parse_overrides(options.units),
+        parse_overrides(options.obs_units),
+        options.cell_areas,
+        options.ancillary or (),
+    )
+
+
+def _each_once(runs: list[Origin], observed: list[Origin], notes: Notes) -> list[Origin]:
+    """The ensemble's files, without those that a pattern caught twice or by accident."""
+    paths = [each for each in runs if isinstance(each, Path)]
+    if len(paths) < len(runs) or len(runs) == 1:
+        return runs
+    distinct = list({path.resolve(): path for path in paths}.values())
+    if repeats := len(paths) - len(distinct):
+        notes.add(f"Counted once the {counted(repeats, 'file')} given twice.")
+    theirs = {each.resolve() for each in observed if isinstance(each, Path)}
+    kept: list[Origin] = [path for path in distinct if path.resolve() not in theirs]
+    if kept and len(kept) < len(distinct):
+        first = next(path for path in distinct if path.resolve() in theirs)
+        notes.add(f"Left {shown(first)} out of the ensemble, because it holds the observations.")
+    return kept or list(distinct)
+
+
+def _holding(headers: list[Header], names: Sequence[str], notes: Notes) -> list[Header]:
+    kept = [header for header in headers if any(name in header.entries for name in names)]
+    if others := [header.name for header in headers if set(names).isdisjoint(header.entries)]:
+        notes.add(f"Left out files with none of the compared variables: {listing(others, most=3)}.")
+    return kept
+
+
+def _by_position(values: np.ndarray, runs: Sequence[Header], options: FieldOptions) -> xr.Dataset:
+    """A plain array of observations, on the coordinates of one member."""
+    (pair, *more) = choose_variables(runs, runs, replace(options, obs_variables=()), Notes())
+    name = pair.ensemble.inputs[0]
+    header = next(header for header in runs if name in header.entries)
+    dims = header.entries[name].dims
+    shapes = {dim: tuple(header.sizes[d] for d in dims if d != dim) for dim in dims}
+    fitting = [dim for dim in dims if shapes[dim] == values.shape]
+    if options.member_dim or len(fitting) != 1:
+        dim = find_members(runs, [name], options.member_dim, (), Notes()).dim
+    else:
+        dim = fitting[0]
+    if more or shapes.get(dim, tuple(header.sizes[d] for d in dims)) != values.shape:
+        raise InputError(
+            f"A plain array of observations must have the shape of one member of one variable, "
+            f"and {values.shape} is not that. Give an xarray object."
+        )
+    with opened(header.origin) as dataset:
+        frame = dataset.drop_vars(header.fields).drop_dims(dim or [], errors="ignore").load()
+    return frame.assign({pair.name: ([d for d in dims if d != dim], np.ma.filled(values, np.nan))})
+
+
+def _members(
+    runs: Sequence[Header],
+    seen: Sequence[Header],
+    pairs: Sequence[Pair],
+    options: FieldOptions,
+    notes: Notes,
+) -> Members:
+    observed = [name for pair in pairs for name in pair.observed.inputs]
+    if twice := clash(seen, observed):
+        raise InputError(
+            f"{twice[0].name} and {twice[1].name} both hold {twice[2]} for the same times, so "
+            "they are not one record. Give each observation product its own --obs."
+        )
+    entries = (each.entries[name] for each in seen for name in observed if name in each.entries)
+    dims = {dim for entry in entries for dim in entry.dims}
+    names = list(dict.fromkeys(name for pair in pairs for name in pair.ensemble.inputs))
+    return find_members(runs, names, options.member_dim, dims, notes)
+
+
+def _check_names(
+    request: Request, pairs: Sequence[Pair], members: Members, seen: Sequence[Header]
+) -> None:
+    """An option that names nothing would otherwise do nothing, in silence."""
+    names = [pair.name for pair in pairs]
+    check_overrides(request.units, [*names, *(pair.ensemble.text for pair in pairs)], ENSEMBLE)
+    theirs = [*names, *(pair.observed.text for pair in pairs)]
+    check_overrides(request.obs_units, theirs, OBSERVATIONS)
+    read = {name for pair in pairs for name in (*pair.ensemble.inputs, *pair.observed.inputs)}
+    dims: dict[Hashable, bool] = {
+        dim: dim in header.stamps or dim in header.horizontal or dim == members.dim
+        for header in (*seen, *members.groups[0])
+        for name in read & set(header.entries)
+        for dim in header.entries[name].dims
+    }
+    for dim in request.selection:
+        if dim not in dims:
+            raise unknown_name(dim, dims, kind="dimension", place="the compared variables")
+        if dims[dim]:
+            raise InputError(
+                f"--select is for levels and the like, not for {dim}. Choose times with --period "
+                "or --seasons, and places with --box."
+            )

@@ -1,0 +1,209 @@
+"""Reading blocks of a record as plain arrays, each file checked against the first."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from discrepant.core.arrays import Floats, Integers
+from discrepant.core.errors import InputError, listing
+from discrepant.core.formula import Formula
+from discrepant.core.notes import Notes
+from discrepant.fields import cf
+from discrepant.fields.axes import SAME_PLACE, folded
+from discrepant.fields.grids import cell_count
+from discrepant.fields.layouts import Layout
+from discrepant.fields.records import Piece, Record, Track
+from discrepant.fields.units import Conversion
+from discrepant.fields.weights import shared_positions
+from discrepant.io.gridded import opened, reading
+from discrepant.io.gridded_missing import with_gaps
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """How one side's values are made from its files."""
+
+    place: str
+    layout: Layout
+    member_dim: Hashable | None
+    conversions: Mapping[str, Mapping[str, Conversion]]
+    """For each variable to be read, the conversion for each label that a file gives it."""
+    formula: Formula | None
+    final: Conversion = Conversion()  # noqa: RUF009
+    """From the formula's units."""
+    error: str | None = None
+    """If given, the values are this error variable's, wherever the others have a value."""
+    squared: bool = False
+
+    @property
+    def cells(self) -> tuple[int, int]:
+        """The number of levels and suchlike, and of horizontal cells."""
+        others = np.prod([len(self.layout.kept[dim]) for dim in self.layout.others], dtype=int)
+        return int(others), cell_count(self.layout.grid)
+
+
+class Reader:
+    """Reads some members of a record. It keeps one file open for each variable."""
+
+    def __init__(self, record: Record, recipe: Recipe, members: slice, notes: Notes) -> None:
+        self._record, self._recipe, self._members, self._notes = record, recipe, members, notes
+        self._open: dict[int, tuple[ExitStack, xr.Dataset]] = {}
+        self._member_labels: np.ndarray | None = None
+        self.shape = members.stop - members.start, *recipe.cells
+
+    def __call__(self, steps: Integers) -> Floats:
+        """The values at some steps, by member, step, level and horizontal cell."""
+        recipe = self._recipe
+        inputs = {name: self._variable(name, steps) for name in recipe.conversions}
+        values = next(iter(inputs.values()))
+        if recipe.formula is not None:
+            values = recipe.final(self._derived(recipe.formula, inputs))
+        if recipe.error is not None:
+            error = inputs[recipe.error]
+            if (error < 0).any():
+                raise InputError(f"The error {recipe.error} has negative values.")
+            values = np.where(np.isnan(values), np.nan, np.sqrt(error) if recipe.squared else error)
+        return np.broadcast_to(values, (self.shape[0], len(steps), *self.shape[1:]))
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1][0].close()
+
+    def _derived(self, formula: Formula, inputs: Mapping[str, Floats]) -> Floats:
+        doubles = {name: inputs[name].astype(float) for name in formula.names}
+        values = np.asarray(formula.evaluate(doubles), float)
+        known = ~np.isnan(sum(doubles.values()))  # a comparison would turn missing into false
+        if (known & ~np.isfinite(values)).any():
+            self._notes.add(f"Where {formula.text} has no finite value, it was taken as missing.")
+        return np.where(known & np.isfinite(values), values, np.nan)
+
+    def _variable(self, name: str, steps: Integers) -> Floats:
+        track: Track = self._record.tracks[name]
+        runs = np.split(steps, np.flatnonzero(np.diff(track.piece[steps])) + 1)
+        blocks = [self._block(name, track.pieces[track.piece[r[0]]], track.step[r]) for r in runs]
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
+
+    def _block(self, name: str, piece: Piece, steps: Integers) -> Floats:
+        recipe, layout = self._recipe, self._recipe.layout
+        with self._dataset(piece) as dataset:
+            variable = dataset.variables[name]
+            wanted = _positions(dataset, name, piece, recipe)
+            if piece.time_dim is not None:
+                wanted[piece.time_dim] = steps
+            if recipe.member_dim in variable.dims:
+                wanted[recipe.member_dim] = self._member_positions(dataset, piece)
+            part = variable.isel({dim: _as_slice(each) for dim, each in wanted.items()})
+            values = np.asarray(part.values)
+        what = f"{name} in {recipe.place}"
+        values = with_gaps(values, variable, what, self._notes, from_file=_on_disk(piece))
+        lengths = {dim: len(layout.kept[dim]) for dim in layout.order}
+        order = [d for d in (recipe.member_dim, piece.time_dim, *lengths) if d in part.dims]
+        order += [dim for dim in part.dims if dim not in order]
+        values = values.transpose([part.dims.index(dim) for dim in order])
+        leading = part.sizes.get(recipe.member_dim, 1), part.sizes.get(piece.time_dim, 1)
+        values = values.reshape(*leading, *(part.sizes.get(dim, 1) for dim in lengths))
+        values = recipe.conversions[name][piece.units](values)
+        shape = leading[0], len(steps)
+        return np.broadcast_to(values, (*shape, *lengths.values())).reshape(*shape, *recipe.cells)
+
+    def _member_positions(self, dataset: xr.Dataset, piece: Piece) -> Integers:
+        dim = self._recipe.member_dim
+        positions = np.arange(self._members.start, self._members.stop)
+        if dim not in dataset.variables:
+            return positions
+        if self._member_labels is None:
+            with self._dataset(next(iter(self._record.tracks.values())).pieces[0]) as first:
+                self._member_labels = first[dim].values
+        labels = dataset.variables[dim].values
+        return _reordering(labels, self._member_labels, dim, piece)[positions]
+
+    @contextmanager
+    def _dataset(self, piece: Piece) -> Iterator[xr.Dataset]:
+        key = id(piece.origin)
+        if key not in self._open:
+            if len(self._open) > len(self._record.tracks) + 1:
+                self._open.pop(next(iter(self._open)))[0].close()
+            stack = ExitStack()
+            self._open[key] = stack, stack.enter_context(opened(piece.origin))
+        self._open[key] = self._open.pop(key)  # the least recently used comes first
+        with reading(piece.origin):
+            yield self._open[key][1]
+
+
+def _on_disk(piece: Piece) -> bool:
+    return isinstance(piece.origin, Path)
+
+
+def _positions(
+    dataset: xr.Dataset, name: str, piece: Piece, recipe: Recipe
+) -> dict[Hashable, Integers]:
+    """What to read along each dimension but members and time, in this file's own order."""
+    layout, variable = recipe.layout, dataset.variables[name]
+    sizes = {
+        d: n for d, n in variable.sizes.items() if d not in (recipe.member_dim, piece.time_dim)
+    }
+    unlike = any(size != layout.sizes.get(dim, 1) for dim, size in sizes.items())
+    alone = len(recipe.conversions) == 1
+    lacking = [dim for dim, size in layout.sizes.items() if size > 1 and dim not in sizes]
+    if unlike or (alone and lacking):
+        found, expected = (listing(f"{d} {n}" for d, n in e.items()) for e in (sizes, layout.sizes))
+        raise InputError(
+            f"{name} in {piece.place} has the dimensions {found or 'none'}, where the rest of "
+            f"{recipe.place} has {expected or 'none'}."
+        )
+    positions = {dim: layout.kept[dim] for dim in sizes if dim in layout.kept}
+    for key, reference in layout.coords.items():
+        own = dataset.variables.get(key)
+        if own is None or not reference.ndim or set(own.dims) != set(reference.dims):
+            continue
+        values, wanted = own.transpose(*reference.dims).values, reference.values
+        if cf.direction(key, reference) == "lon":
+            values, wanted = folded(values), folded(wanted)
+        tolerance = SAME_PLACE if cf.direction(key, reference) else None
+        if _alike(values, wanted, tolerance):
+            continue
+        if reference.dims[0] in positions:
+            order = _reordering(values, wanted, key, piece, tolerance)
+            if reference.dims != (key,) and key not in _axes(layout):
+                raise _other_coordinate(key, piece)
+            positions[reference.dims[0]] = order[layout.kept[reference.dims[0]]]
+    return positions
+
+
+def _axes(layout: Layout) -> list[Hashable]:
+    """The coordinates that alone describe their dimension."""
+    dims = [each.dims for each in layout.coords.values()]
+    return [key for key, each in layout.coords.items() if each.ndim == 1 == dims.count(each.dims)]
+
+
+def _alike(values: np.ndarray, wanted: np.ndarray, tolerance: float | None) -> bool:
+    if tolerance is None or values.shape != wanted.shape:
+        return np.array_equal(values, wanted)
+    return not (abs(values - wanted) > tolerance).any()
+
+
+def _reordering(
+    values: np.ndarray, wanted: np.ndarray, key: Hashable, piece: Piece, near: float | None = None
+) -> Integers:
+    """The position among `values` of each wanted one."""
+    if np.array_equal(values, wanted):
+        return np.arange(len(wanted))
+    order = shared_positions(values, wanted, tolerance=near)[0] if values.ndim == 1 else []
+    if len(order) < len(wanted):
+        raise _other_coordinate(key, piece)
+    return np.asarray(order)
+
+
+def _other_coordinate(key: Hashable, piece: Piece) -> InputError:
+    return InputError(f"{key} in {piece.place} is not the same as in the files before it.")
+
+
+def _as_slice(positions: Integers) -> slice | Integers:
+    """A run of positions as a slice, which files read faster and arrays without a copy."""
+    if (np.diff(positions) == 1).all():
+        return slice(int(positions[0]), int(positions[-1]) + 1)
+    return positions

@@ -1,0 +1,125 @@
+"""One variable of one member, or batch of members, joined in time from its files."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+
+from discrepant.core.arrays import Integers
+from discrepant.core.errors import InputError, counted
+from discrepant.core.notes import Notes
+from discrepant.fields.headers import Header
+from discrepant.fields.seasons import season_in
+from discrepant.fields.stamps import Stamps, joined
+from discrepant.fields.timelines import Timeline, timeline
+from discrepant.io.gridded import Origin
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """A file's part of one variable."""
+
+    origin: Origin
+    place: str
+    time_dim: Hashable | None
+    units: str
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Where each time step of one variable lies."""
+
+    pieces: Sequence[Piece]
+    piece: Integers
+    step: Integers
+    """The position of each step within its piece."""
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    tracks: Mapping[str, Track]
+    """One for each variable to be read, all with the steps of `timeline`."""
+    timeline: Timeline
+
+
+class Recorder:
+    """Makes the records of one side. Those with equal times share one timeline."""
+
+    def __init__(self, place: str, notes: Notes) -> None:
+        self._place, self._notes = place, notes
+        self._timelines: dict[Hashable, Timeline] = {}
+
+    def record(self, headers: Sequence[Header], names: Sequence[str]) -> Record:
+        found = {name: self._track(headers, name) for name in names}
+        timed = [stamps for _, stamps in found.values() if stamps is not None]
+        stamps = self._common([each for each in timed if each.dim is not None] or timed[:1])
+        tracks = {name: _at(track, own, stamps) for name, (track, own) in found.items()}
+        origin = tracks[names[0]].pieces[0].origin
+        season = season_in(origin.name) if isinstance(origin, Path) else None
+        key = season, _fingerprint(stamps)
+        if key not in self._timelines:
+            self._timelines[key] = timeline(stamps, season, self._place, self._notes)
+        return Record(tracks, self._timelines[key])
+
+    def _track(self, headers: Sequence[Header], name: str) -> tuple[Track, Stamps | None]:
+        holders = [header for header in headers if name in header.entries]
+        if not holders:
+            raise InputError(f"There is no variable {name!r} in {headers[0].name}.")
+        parts = [each for header in holders if (each := header.stamps_of(name)) is not None]
+        if len(parts) < len(holders):
+            piece = Piece(holders[0].origin, holders[0].name, None, holders[0].entries[name].units)
+            return Track([piece], np.zeros(1, int), np.zeros(1, int)), None
+        pieces = [
+            Piece(header.origin, header.name, part.dim, header.entries[name].units)
+            for header, part in zip(holders, parts, strict=True)
+        ]
+        lengths = [len(part.values) for part in parts]
+        stamps = joined(parts, self._place)
+        order = self._in_order(stamps, holders[0].name, split=len(parts) > 1)
+        piece_of = np.repeat(np.arange(len(parts)), lengths)
+        step_of = np.concatenate([np.arange(length) for length in lengths])
+        return Track(pieces, piece_of[order], step_of[order]), stamps.take(order)
+
+    def _in_order(self, stamps: Stamps, file: str, *, split: bool) -> Integers:
+        count = len(stamps.values)
+        if stamps.calendar is None and not split and stamps.units != "month":
+            return np.arange(count)
+        order = np.unique(stamps.keys, return_index=True)[1]
+        if 2 * len(order) <= count and not split:
+            raise InputError(f"Half or more of the times in {file} are repeats.")
+        if len(order) < count:
+            repeats = counted(count - len(order), "time step")
+            self._notes.add(f"Counted once the {repeats} found twice in {self._place}.")
+        return order
+
+    def _common(self, timed: Sequence[Stamps]) -> Stamps | None:
+        """The steps that every variable of a formula has."""
+        if all(np.array_equal(each.keys, timed[0].keys) for each in timed):
+            return timed[0] if timed else None
+        keys = reduce(np.intersect1d, [each.keys for each in timed])
+        if not len(keys):
+            raise InputError(f"Variables of {self._place} that are needed together share no time.")
+        self._notes.add(f"Used the times that all the needed variables of {self._place} have.")
+        return timed[0].take(np.flatnonzero(np.isin(timed[0].keys, keys)))
+
+
+def _at(track: Track, own: Stamps | None, stamps: Stamps | None) -> Track:
+    """The track at the record's steps. What has no time axis holds at all of them."""
+    if stamps is None or (own is not None and np.array_equal(own.keys, stamps.keys)):
+        return track
+    steps = np.zeros(len(stamps.values), int)
+    if own is not None and len(own.values) > 1:
+        order = np.argsort(own.keys)
+        steps = order[np.searchsorted(own.keys, stamps.keys, sorter=order)]
+    return Track(track.pieces, track.piece[steps], track.step[steps])
+
+
+def _fingerprint(stamps: Stamps | None) -> Hashable:
+    if stamps is None:
+        return None
+    values = stamps.values
+    content = tuple(values) if values.dtype.kind == "O" else values.tobytes()
+    bounds = None if stamps.bounds is None else stamps.bounds.tobytes()
+    return content, bounds, stamps.calendar, "" if stamps.calendar else stamps.units

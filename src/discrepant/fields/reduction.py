@@ -1,0 +1,134 @@
+"""Taking a record to the compared cells, a block at a time.
+
+Arrays are by member, time, level and horizontal cell.
+"""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from discrepant.core.arrays import Booleans, Floats, Integers
+from discrepant.core.notes import Notes
+from discrepant.fields.reading import Reader, Recipe
+from discrepant.fields.records import Record
+from discrepant.fields.space_plan import SpaceSide
+from discrepant.fields.weights import Means, Weights, normalised, ratio, scaled, summing
+
+BLOCK = 2**22
+"""The number of values to read at once."""
+COMPLETE = 0.95
+"""The share of its time that a mean needs. A month in twelve is too much to lose."""
+
+_MOST_STEPS = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Share:
+    """Some members of a record, and the weight of its steps in each part of the compared times."""
+
+    record: Record
+    members: slice
+    weights: Weights
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    """What is done to every member, or to the observations."""
+
+    recipe: Recipe
+    space: SpaceSide
+    times: Integers
+    """The compared time of each part."""
+    by_parts: bool = False
+    """Whether to average each part first, so that the other side's gaps can be shared."""
+    least: tuple[float, float] = COMPLETE, COMPLETE
+    """The share of a part, and of a compared time, that must have values."""
+    valid_parts: Booleans | None = None
+    valid: Booleans | None = None
+
+    def parts(self, share: Share, notes: Notes) -> tuple[Floats, bool]:
+        """Means over time, regridded, and whether any was of only some of its steps."""
+        weights = share.weights if self.by_parts else summing(self.times) @ share.weights
+        with closing(Reader(share.record, self.recipe, share.members, notes)) as reader:
+            means, gaps = _time_means(reader, Means(normalised(weights), self.least[0]))
+        return self.space.regrid(means), gaps
+
+    def fields(self, parts: Floats, share: Share) -> Floats:
+        """The compared times, on the shared grid."""
+        if not self.by_parts:
+            return parts
+        if self.valid_parts is not None:
+            parts = np.where(self.valid_parts, parts, np.nan)
+        lengths = summing(self.times).multiply(share.weights.sum(axis=1)).tocsr()
+        if self.valid_parts is None:
+            return Means(normalised(lengths), self.least[1])(parts, axis=1)
+        # Completeness is then judged against what the observations have.
+        total = Means(scaled(lengths, lengths.sum(axis=1)))
+        present, wanted = (total(1.0 * m, axis=-3) for m in (~np.isnan(parts), self.valid_parts))
+        return np.where(present >= self.least[1] * wanted, total(parts, axis=1), np.nan)
+
+    def cells(self, fields: Floats) -> Floats:
+        """The compared cells, under the shared mask."""
+        if self.valid is not None and not self.valid.all():
+            fields = np.where(self.valid, fields, np.nan)
+        return fields if self.space.regions is None else self.space.regions(fields)
+
+
+@dataclass(frozen=True, eq=False)
+class Reduced:
+    values: list[Floats]
+    """For each share, by member, time, level and compared cell."""
+    in_any: Booleans
+    """The cells of the shared grid that some member has."""
+    in_all: Booleans
+    """Those that every member has, among the members with any value at that time and level."""
+    notes: list[str]
+
+
+def reduce_members(task: tuple[Reduction, Sequence[Share], np.dtype]) -> Reduced:
+    reduction, shares, dtype = task
+    notes, values = Notes(), []
+    in_any, in_all = np.zeros((), bool), np.ones((), bool)
+    for share in shares:
+        parts, gaps = reduction.parts(share, notes)
+        fields = reduction.fields(parts, share)
+        if gaps:
+            notes.add(
+                "Some members lack values at some times. A mean is missing unless "
+                f"{COMPLETE:.0%} of its time has them."
+            )
+        present = ~np.isnan(fields)
+        in_any = in_any | present.any(axis=0)
+        in_all = in_all & (present | ~present.any(axis=-1, keepdims=True)).all(axis=0)
+        values.append(reduction.cells(fields).astype(dtype, copy=False))
+    return Reduced(values, in_any, in_all, list(notes))
+
+
+def _time_means(read: Reader, means: Means) -> tuple[Floats, bool]:
+    members, levels, cells = read.shape
+    if means.picks is not None and (np.diff(means.picks) > 0).all():
+        return read(means.picks), False
+    by_step = means.weights.tocsc()
+    steps = np.flatnonzero(np.diff(by_step.indptr))
+    total = np.zeros((members, by_step.shape[0], levels * cells))
+    absent = None
+    length = int(np.clip(BLOCK // (members * levels * cells), 1, _MOST_STEPS))
+    for start in range(0, len(steps), length):
+        block = steps[start : start + length]
+        rows = np.unique(by_step[:, block].indices)
+        weights = by_step[:, block][rows].toarray()
+        values = np.array(read(block), float).reshape(members, len(block), -1)
+        missing = np.isnan(values)
+        if missing.any():
+            values[missing] = 0
+            absent = np.zeros(total.shape) if absent is None else absent
+            absent[:, rows] += weights @ missing
+        total[:, rows] += weights @ values
+    shape = members, -1, levels, cells
+    if absent is None:
+        return total.reshape(shape), False
+    present = np.where(absent < 1 - 1e-9, 1 - absent, 0)
+    gaps = bool(((absent > 0) & (present > 0)).any())
+    return ratio(total, present, means.least).reshape(shape), gaps

@@ -1,0 +1,206 @@
+"""Bringing two horizontal grids onto one."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import xarray as xr
+from scipy import sparse
+
+from discrepant.core.arrays import Integers
+from discrepant.core.errors import InputError, counted
+from discrepant.core.notes import Notes
+from discrepant.fields.axes import SAME_PLACE, Axis, same_centres
+from discrepant.fields.grids import Grid, Rectilinear, Scattered, cell_count, is_map
+from discrepant.fields.sphere import nearest, unit_vectors
+from discrepant.fields.time_plan import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.weights import Means, Weights, picking
+
+LEAST_COVER = 0.5
+"""The share of a cell that finer cells with values must cover for it to have one."""
+
+_WORDS = {"lat": "latitude", "lon": "longitude"}
+
+
+@dataclass(frozen=True, eq=False)
+class Regridding:
+    """The shared grid, and the means that take each side's cells onto it."""
+
+    grid: Grid
+    ensemble: Means
+    observed: Means
+
+
+@dataclass(frozen=True, eq=False)
+class _SharedAxis:
+    axis: Axis | None
+    ensemble: Weights
+    observed: Weights
+    regridded: tuple[str, ...] = ()
+
+
+def regridding(ensemble: Grid, observed: Grid, notes: Notes) -> Regridding | None:
+    """None means that both are maps, of kinds that cannot be put on one grid."""
+    if isinstance(ensemble, Rectilinear) and isinstance(observed, Rectilinear):
+        return _rectilinear(ensemble, observed, notes)
+    for grid, place in (ensemble, ENSEMBLE), (observed, OBSERVATIONS):
+        if not is_map(grid):
+            raise _lacking("latitude and longitude", place)
+    if isinstance(ensemble, Scattered) and isinstance(observed, Scattered):
+        return _same_places(ensemble, observed, notes)
+    if isinstance(observed, Scattered) and observed.area is None:
+        cells = ensemble.cells_at(*observed.places)
+        notes.add("Each observed place was compared with the ensemble's cell that holds it.")
+        return _at_observed(ensemble, observed, cells, notes) if len(observed.sizes) == 1 else None
+    return None
+
+
+def unchanged(grid: Grid) -> Means:
+    return Means(picking(np.arange(cell_count(grid)), cell_count(grid)))
+
+
+def _rectilinear(ensemble: Rectilinear, observed: Rectilinear, notes: Notes) -> Regridding:
+    lat = _shared_axis(ensemble.lat, observed.lat, notes)
+    lon = _shared_axis(ensemble.lon, observed.lon, notes)
+    grid = Rectilinear(lat.axis, lon.axis)
+    for place, source in (ENSEMBLE, ensemble), (OBSERVATIONS, observed):
+        if place in lat.regridded + lon.regridded:
+            notes.add(
+                f"Regridded {place} conservatively from {_shape(source)} to {_shape(grid)} cells. "
+                "A cell has a value where at least half of it is covered."
+            )
+    return Regridding(
+        grid,
+        Means(sparse.kron(lat.ensemble, lon.ensemble, "csr"), LEAST_COVER),
+        Means(sparse.kron(lat.observed, lon.observed, "csr"), LEAST_COVER),
+    )
+
+
+def _shape(grid: Rectilinear) -> str:
+    return " x ".join(str(len(axis)) for axis in grid.axes)
+
+
+def _shared_axis(ensemble: Axis | None, observed: Axis | None, notes: Notes) -> _SharedAxis:
+    one = picking(np.zeros(1, int), 1)
+    if ensemble is None or observed is None:
+        if ensemble is not None:
+            return _SharedAxis(_lone(ensemble), _mean_over(ensemble, ENSEMBLE, notes), one)
+        if observed is not None:
+            return _SharedAxis(_lone(observed), one, _mean_over(observed, OBSERVATIONS, notes))
+        return _SharedAxis(None, one, one)
+    if ensemble.is_point and observed.is_point:
+        if not len(same_centres(ensemble, observed)[0]):
+            notes.add(
+                f"The ensemble is at {_WORDS[observed.name]} {ensemble.centres[0]:g}, and the "
+                f"observations at {observed.centres[0]:g}."
+            )
+        return _SharedAxis(observed, one, one)
+    return _same_cells(ensemble, observed, notes) or _coarser_cells(ensemble, observed, notes)
+
+
+def _lone(axis: Axis) -> Axis | None:
+    return replace(axis, dim=None) if len(axis) == 1 else None
+
+
+def _mean_over(axis: Axis, place: str, notes: Notes) -> Weights:
+    other = OBSERVATIONS if place == ENSEMBLE else ENSEMBLE
+    if len(axis) > 1:
+        if axis.name == "lat":
+            raise _lacking("latitude", other)
+        notes.add(f"Took zonal means of {place}, because there is no longitude in {other}.")
+    return sparse.csr_array(axis.shares[None] / axis.shares.sum())
+
+
+def _lacking(what: str, place: str) -> InputError:
+    return InputError(
+        f"No {what} was found in {place}, but the other side has a grid. Name the coordinates lat "
+        "and lon, or give them the units degrees_north and degrees_east."
+    )
+
+
+def _same_cells(ensemble: Axis, observed: Axis, notes: Notes) -> _SharedAxis | None:
+    """Cells that both sides have, perhaps in another order or over a smaller region."""
+    here, there = same_centres(ensemble, observed)
+    if not len(here):
+        return None
+    if len(here) < max(len(ensemble), len(observed)):
+        widths = np.diff(ensemble.bounds[here]) / np.maximum(np.diff(observed.bounds[there]), 1e-30)
+        inside = min((ensemble.cells_at(observed.centres) >= 0).sum(), len(ensemble))
+        if abs(np.median(widths) - 1) > 0.05 or len(here) < inside:
+            return None
+    axis = observed.take(there)
+    if ensemble.stated and not observed.stated:
+        turns = np.round((axis.centres - ensemble.centres[here]) / 360) * 360
+        axis = replace(axis, bounds=ensemble.bounds[here] + turns[:, None])
+    _note_extent(axis, ensemble, observed, notes)
+    return _SharedAxis(axis, picking(here, len(ensemble)), picking(there, len(observed)))
+
+
+def _coarser_cells(ensemble: Axis, observed: Axis, notes: Notes) -> _SharedAxis:
+    on_ensemble = ensemble.is_point or (
+        not observed.is_point and ensemble.width > 1.01 * observed.width
+    )
+    target, source = (ensemble, observed) if on_ensemble else (observed, ensemble)
+    weights = source.weights_onto(target)
+    cells = np.flatnonzero(weights.sum(axis=1) >= LEAST_COVER - 1e-6)
+    if not len(cells):
+        extents = (
+            f"{each.bounds.min():g} to {each.bounds.max():g}" for each in (ensemble, observed)
+        )
+        raise InputError(
+            "The ensemble ({}) and the observations ({}) ".format(*extents)
+            + f"do not share half a cell of {_WORDS[target.name]}."
+        )
+    axis, own = target.take(cells), picking(cells, len(target))
+    place = OBSERVATIONS if on_ensemble else ENSEMBLE
+    if target.is_point:
+        notes.add(f"Took the cell of {place} at {_WORDS[axis.name]} {axis.centres[0]:g}.")
+    else:
+        _note_extent(axis, ensemble, observed, notes)
+    regridded = () if target.is_point else (place,)
+    if on_ensemble:
+        return _SharedAxis(axis, own, weights[cells], regridded)
+    return _SharedAxis(axis, weights[cells], own, regridded)
+
+
+def _note_extent(axis: Axis, ensemble: Axis, observed: Axis, notes: Notes) -> None:
+    if axis.shares.sum() < 0.999 * max(ensemble.shares.sum(), observed.shares.sum()):
+        notes.add(f"Kept the {counted(len(axis), _WORDS[axis.name])} that both sides cover.")
+
+
+def _same_places(ensemble: Scattered, observed: Scattered, notes: Notes) -> Regridding | None:
+    here, there = unit_vectors(*ensemble.places), unit_vectors(*observed.places)
+    near = np.radians(10 * SAME_PLACE)
+    if here.shape == there.shape and not (abs(here - there) > near).any():
+        cells = np.arange(len(here))
+    else:
+        cells, chords = nearest(here, there)
+        cells = np.where(chords <= near, cells, -1)
+        if (cells >= 0).sum() < 0.5 * min(len(here), len(there)):
+            return None
+        if ensemble.area is not None and (cells < 0).any():
+            return None  # nested grids share some centres, but not their cells
+    if observed.area is None and ensemble.area is not None:
+        observed = replace(observed, area=np.where(cells >= 0, ensemble.area[cells], 0.0))
+    return _at_observed(ensemble, observed, cells, notes)
+
+
+def _at_observed(ensemble: Grid, observed: Scattered, cells: Integers, notes: Notes) -> Regridding:
+    """The observations keep their cells, and each takes one of the ensemble's, or none at -1."""
+    found = np.flatnonzero(cells >= 0)
+    if not len(found):
+        raise InputError("None of the observed places lies on the ensemble's grid.")
+    if len(found) < len(cells):
+        notes.add(f"The ensemble lacks {counted(len(cells) - len(found), 'observed place')}.")
+    shape = len(cells), cell_count(ensemble)
+    weights = sparse.csr_array((np.ones(len(found)), (found, cells[found])), shape=shape)
+    return Regridding(observed, Means(weights), unchanged(observed))
+
+
+def borrowed(grid: Grid, sizes: dict[Hashable, int], labels: dict[Hashable, xr.Variable]) -> bool:
+    """Whether a variable with no coordinates of its own lies on this grid, by its dimensions."""
+    if not grid.sizes or any(sizes.get(dim) != size for dim, size in grid.sizes.items()):
+        return False
+    theirs = grid.labels if isinstance(grid, Scattered) else {}
+    shared = set(labels) & set(theirs)
+    return all(np.array_equal(labels[dim].values, theirs[dim].values) for dim in shared)

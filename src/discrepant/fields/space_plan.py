@@ -1,0 +1,104 @@
+"""The means over space that put the ensemble and the observations on the same cells."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from discrepant.core.arrays import Booleans, Floats, Integers
+from discrepant.core.errors import InputError
+from discrepant.core.notes import Notes
+from discrepant.fields.grids import Grid, Rectilinear, Scattered, cell_count
+from discrepant.fields.regions import Regions
+from discrepant.fields.regridding import regridding, unchanged
+from discrepant.fields.time_plan import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.weights import Means, Weights, normalised
+
+
+@dataclass(frozen=True, eq=False)
+class SpaceSide:
+    """One side's way to the compared cells: `regrid`, then the shared mask, then `regions`."""
+
+    regrid: Means
+    regions: Means | None = None
+    counterparts: Integers | None = None
+    """Where the sides keep their own grids: the other's cell at each of these cells, or -1."""
+
+    def carried(self, valid: Booleans) -> Booleans:
+        """The other side's mask, on this side's cells."""
+        if self.counterparts is None:
+            return valid
+        return valid[..., self.counterparts] & (self.counterparts >= 0)
+
+
+@dataclass(frozen=True, eq=False)
+class SpacePlan:
+    ensemble: SpaceSide
+    observed: SpaceSide
+    sizes: dict[Hashable, int]
+    """The dimensions of the compared cells."""
+    coords: dict[Hashable, xr.Variable]
+    cell_area: Floats
+    """Of the observations' cells, after regridding."""
+    region_areas: Weights | None = None
+
+    def area(self, valid: Booleans) -> Floats:
+        """The area of each compared cell. That of a region counts only where there are values."""
+        if self.region_areas is None:
+            return np.broadcast_to(self.cell_area, valid.shape)
+        flat = valid.reshape(-1, valid.shape[-1]).astype(float)
+        return (flat @ self.region_areas.T).reshape(*valid.shape[:-1], -1)
+
+
+def plan_space(ensemble: Grid, observed: Grid, regions: Regions, notes: Notes) -> SpacePlan:
+    shared = regridding(ensemble, observed, notes)
+    if shared is None:
+        return _on_own_grids(ensemble, observed, regions, notes)
+    grid = shared.grid
+    area = grid.area
+    if area is None:
+        area = np.ones(cell_count(grid))
+        notes.add("The cells have no areas, so they count equally.")
+    if not regions:
+        sizes = _dimensions(grid)
+        return SpacePlan(
+            SpaceSide(shared.ensemble), SpaceSide(shared.observed), sizes, grid.coords, area
+        )
+    areas = regions.areas(grid, "the data", notes)
+    kept = regions.reached(areas.sum(axis=1), notes)
+    means = Means(normalised(areas[kept]))
+    sides = SpaceSide(shared.ensemble, means), SpaceSide(shared.observed, means)
+    return SpacePlan(*sides, {"region": len(kept)}, regions.coords(kept), area, areas[kept])
+
+
+def _dimensions(grid: Grid) -> dict[Hashable, int]:
+    if isinstance(grid, Rectilinear):
+        return {axis.name: len(axis) for axis in grid.axes if axis.dim is not None}
+    return grid.sizes
+
+
+def _on_own_grids(ensemble: Grid, observed: Grid, regions: Regions, notes: Notes) -> SpacePlan:
+    if not regions:
+        place = ENSEMBLE if isinstance(ensemble, Scattered) else OBSERVATIONS
+        raise InputError(
+            f"The grid of {place} is unstructured or curvilinear, and the other side's is not the "
+            "same, so they cannot be compared cell by cell. Compare means with --bands, --box or "
+            "--mask, or regrid first with a tool such as CDO or ncremap."
+        )
+    grids = (ensemble, observed), (observed, ensemble)
+    areas = regions.areas(ensemble, ENSEMBLE, notes), regions.areas(observed, OBSERVATIONS, notes)
+    counterparts = [other.cells_at(*grid.places) for grid, other in grids]
+    covered = (each @ (cells >= 0) for each, cells in zip(areas, counterparts, strict=True))
+    kept = regions.reached(np.minimum(*covered), notes)
+    notes.add(
+        "Each side was averaged on its own grid, over the cells whose nearest cell on the other "
+        "side has a value."
+    )
+    runs, seen = (
+        SpaceSide(unchanged(grid), Means(normalised(each[kept])), cells)
+        for (grid, _), each, cells in zip(grids, areas, counterparts, strict=True)
+    )
+    assert observed.area is not None
+    sizes: dict[Hashable, int] = {"region": len(kept)}
+    return SpacePlan(runs, seen, sizes, regions.coords(kept), observed.area, areas[1][kept])

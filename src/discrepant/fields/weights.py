@@ -1,0 +1,116 @@
+"""Weighted means as sparse matrices: the one tool behind seasons, regridding and regions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from discrepant.core.arrays import Floats, Integers
+
+Weights: TypeAlias = sparse.csr_array
+"""A row for each mean, and a column for each value that may enter it."""
+
+_ROUNDING = 1e-6
+
+
+def overlaps(targets: Floats, sources: Floats) -> Weights:
+    """The length that each target interval shares with each source interval. Both are (n, 2)."""
+    order = np.argsort(sources[:, 0], kind="stable")
+    first = np.searchsorted(np.maximum.accumulate(sources[order, 1]), targets[:, 0], "right")
+    counts = np.maximum(np.searchsorted(sources[order, 0], targets[:, 1]) - first, 0)
+    rows = np.repeat(np.arange(len(targets)), counts)
+    columns = order[np.arange(counts.sum()) + np.repeat(first + counts - counts.cumsum(), counts)]
+    lengths = np.minimum(targets[rows, 1], sources[columns, 1])
+    lengths -= np.maximum(targets[rows, 0], sources[columns, 0])
+    shorter = np.minimum(np.diff(targets)[rows, 0], np.diff(sources)[columns, 0])
+    real = (lengths > 0) & (lengths > _ROUNDING * shorter)
+    shape = len(targets), len(sources)
+    return sparse.csr_array((lengths[real], (rows[real], columns[real])), shape=shape)
+
+
+def picking(positions: Integers, size: int) -> Weights:
+    """The weights that copy these of `size` values."""
+    count = len(positions)
+    return sparse.csr_array((np.ones(count), positions, np.arange(count + 1)), shape=(count, size))
+
+
+def summing(groups: Integers) -> Weights:
+    """The weights that add up the values of each group, numbered from 0."""
+    return picking(groups, int(groups.max()) + 1).T.tocsr()
+
+
+def scaled(weights: Weights, divisors: Floats) -> Weights:
+    """Each row over its divisor."""
+    return (sparse.diags_array(1 / np.where(divisors > 0, divisors, 1)) @ weights).tocsr()
+
+
+def normalised(weights: Weights) -> Weights:
+    return scaled(weights, weights.sum(axis=1))
+
+
+def ratio(total: Floats, present: Floats, least: float) -> Floats:
+    """A weighted sum over the weight that was present, or NaN if that is under `least`."""
+    enough = (present > 0) & (present >= least - _ROUNDING)
+    return np.divide(total, present, out=np.full(total.shape, np.nan), where=enough)
+
+
+@dataclass(frozen=True, eq=False)
+class Means:
+    """Means that skip missing values."""
+
+    weights: Weights
+    least: float = 0.0
+    """The weight that must be present, where a complete row sums to 1."""
+
+    @cached_property
+    def picks(self) -> Integers | None:
+        """The positions copied, if that is all that these means do."""
+        single = (np.diff(self.weights.indptr) == 1).all()
+        return self.weights.indices if single and (self.weights.data >= self.least).all() else None
+
+    def __call__(self, values: Floats, axis: int = -1) -> Floats:
+        if self.picks is not None:
+            same = np.array_equal(self.picks, np.arange(values.shape[axis]))
+            return values if same else values.take(self.picks, axis)
+        moved = np.moveaxis(values, axis, 0)
+        columns = np.array(moved, float, order="C").reshape(len(moved), -1)
+        missing = np.isnan(columns)
+        if missing.any():
+            columns[missing] = 0
+            present = self.weights @ (~missing).astype(float)
+        else:
+            present = self.weights.sum(axis=1)[:, None]
+        means = ratio(self.weights @ columns, present, self.least)
+        return np.moveaxis(means.reshape(len(means), *moved.shape[1:]), 0, axis)
+
+
+def shared_positions(
+    these: np.ndarray, those: np.ndarray, *, tolerance: float | None = None
+) -> tuple[Integers, Integers]:
+    """Where the values that both arrays hold lie in each, in the order of `those`.
+
+    Numbers are equal if they agree to single precision, and are far nearer than their neighbours.
+    """
+    if not (these.dtype.kind in "iuf" and those.dtype.kind in "iuf" and these.size):
+        place = {label: at for at, label in enumerate(as_text(these))}
+        pairs = [(place[label], at) for at, label in enumerate(as_text(those)) if label in place]
+        here, there = np.array(pairs, int).reshape(-1, 2).T
+        return here, there
+    order = np.argsort(these, kind="stable")
+    ordered, wanted = these[order].astype(float), those.astype(float)
+    nearest = np.searchsorted((ordered[1:] + ordered[:-1]) / 2, wanted)
+    allowed = (
+        _ROUNDING * np.abs(wanted) + 1e-12 * np.ptp(ordered) if tolerance is None else tolerance
+    )
+    gaps = np.diff(ordered)
+    allowed = np.minimum(allowed, 0.05 * gaps[gaps > 0].min(initial=np.inf))
+    there = np.flatnonzero(np.abs(ordered[nearest] - wanted) <= allowed)
+    return order[nearest[there]], there
+
+
+def as_text(labels: np.ndarray) -> list[str]:
+    """Labels without the bytes and padding that classic NetCDF files give them."""
+    decoded = (v.decode(errors="replace") if isinstance(v, bytes) else v for v in labels.ravel())
+    return [str(label).strip() for label in decoded]

@@ -1,0 +1,177 @@
+"""Finding and opening NetCDF files and Zarr stores."""
+
+import glob
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import xarray as xr
+
+from discrepant.core.errors import InputError, refuse_above
+
+_One: TypeAlias = str | PathLike[str] | xr.Dataset | xr.DataArray
+GriddedSource: TypeAlias = _One | Sequence[_One]
+Origin: TypeAlias = Path | xr.Dataset
+
+MAX_FILES = 200_000
+UNNAMED = "value"
+"""What a DataArray with no name is called."""
+
+_SUFFIXES = {".nc", ".nc3", ".nc4", ".cdf", ".netcdf", ".zarr"}
+_ZARR_MARKS = "zarr.json", ".zgroup"
+_CLASSIC = b"CDF\x01", b"CDF\x02", b"CDF\x05"
+_HDF5 = b"\x89HDF"
+
+
+def is_gridded(source: object) -> bool:
+    """Whether this is an xarray object, or names NetCDF or Zarr data, and so is not a table."""
+    if isinstance(source, list | tuple):
+        return any(map(is_gridded, source))
+    if not isinstance(source, str | PathLike):
+        return isinstance(source, xr.Dataset | xr.DataArray)
+    if Path(source).suffix.lower() in _SUFFIXES:
+        return True
+    return any(_is_zarr(path) or _magic(path) in (*_CLASSIC, _HDF5) for path in _paths(source)[:1])
+
+
+def origins(source: GriddedSource) -> list[Origin]:
+    """The files or datasets that a source names, with patterns and folders expanded."""
+    found: list[Origin] = []
+    for item in source if isinstance(source, list | tuple) else [source]:
+        if isinstance(item, xr.DataArray):
+            found.append(item.to_dataset(name=UNNAMED if item.name is None else str(item.name)))
+        elif isinstance(item, xr.Dataset):
+            found.append(item)
+        elif not isinstance(item, str | PathLike):
+            raise InputError(
+                f"Gridded data must be files or xarray objects, not {type(item).__name__}."
+            )
+        elif paths := _paths(item):
+            found += paths
+        else:
+            raise InputError(f"There is no NetCDF file or Zarr store at {str(item)!r}.")
+    if not found:
+        raise InputError("The list of files is empty.")
+    refuse_above(MAX_FILES, len(found), "files")
+    return found
+
+
+@contextmanager
+def opened(origin: Origin) -> Iterator[xr.Dataset]:
+    """A dataset that is read on demand: unpacked and masked, but with its times as numbers."""
+    if isinstance(origin, xr.Dataset):
+        yield origin
+        return
+    with reading(origin):
+        if _magic(origin) in _CLASSIC:
+            _refuse_if_cut_short(origin)
+        dataset = xr.open_dataset(
+            origin,
+            engine="zarr" if _is_zarr(origin) else "netcdf4",
+            decode_times=False,
+            decode_timedelta=False,
+            cache=False,
+            create_default_indexes=False,  # an index would be loaded before its size is checked
+        )
+    with dataset, reading(origin):
+        yield dataset
+
+
+@contextmanager
+def reading(origin: Origin) -> Iterator[None]:
+    """Turn the libraries' complaints about a damaged file into one message that names it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except InputError:
+        raise
+    except (OSError, RuntimeError, ValueError, KeyError, AttributeError) as error:
+        if not isinstance(origin, Path) or not _raised_by_reader(error):
+            raise
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"{origin} cannot be read ({cause}). It may be damaged, cut short, still being "
+            "written, or not NetCDF or Zarr."
+        ) from None
+
+
+def _raised_by_reader(error: BaseException) -> bool:
+    """Whether the error passed through a file library, so that our own faults stay visible."""
+    trace = error.__traceback__
+    while trace is not None:
+        module = trace.tb_frame.f_globals.get("__name__", "")
+        if module.startswith(("netCDF4", "zarr", "xarray.backends", "xarray.coding")):
+            return True
+        trace = trace.tb_next
+    return isinstance(error, OSError)
+
+
+def _paths(name: str | PathLike[str]) -> list[Path]:
+    path = Path(name).expanduser().absolute()
+    if not path.exists():
+        matches = glob.glob(str(Path(name).expanduser()), recursive=True)  # noqa: PTH207
+        return [file for match in sorted(matches) for file in _within(Path(match).absolute())]
+    return _within(path)
+
+
+def _within(path: Path) -> list[Path]:
+    if not path.is_dir() or _is_zarr(path):
+        return [path]
+    inside = (child for child in path.iterdir() if not child.name.startswith("."))
+    return sorted(child for child in inside if child.suffix.lower() in _SUFFIXES)
+
+
+def _is_zarr(path: Path) -> bool:
+    return path.is_dir() and any((path / mark).exists() for mark in _ZARR_MARKS)
+
+
+def _magic(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    try:
+        with path.open("rb") as file:
+            return file.read(4)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def _refuse_if_cut_short(path: Path) -> None:
+    """The NetCDF library reads the missing end of a classic file as zeros, without complaint."""
+    import netCDF4
+
+    with netCDF4.Dataset(path) as file:
+        needed = _least_length(file)
+    length = path.stat().st_size
+    if length < needed:
+        raise InputError(
+            f"{path} is cut short: it has {length:,} bytes, and its contents need {needed:,}. "
+            "Copy it again."
+        )
+
+
+def _least_length(file: Any) -> int:
+    """The length of header and data in the classic format, without optional padding."""
+    count = 8 if file.data_model == "NETCDF3_64BIT_DATA" else 4
+    offset = 4 if file.data_model == "NETCDF3_CLASSIC" else 8
+
+    def padded(length: int) -> int:
+        return length + -length % 4
+
+    def name(text: str) -> int:
+        return count + padded(len(text.encode()))
+
+    def attributes(owner: Any) -> int:
+        values = {key: owner.getncattr(key) for key in owner.ncattrs()}
+        sizes = (len(v) if isinstance(v, str) else np.asarray(v).nbytes for v in values.values())
+        return 4 + count + sum(name(key) + 4 + count for key in values) + sum(map(padded, sizes))
+
+    length = 12 + 3 * count + attributes(file) + sum(name(dim) + count for dim in file.dimensions)
+    for key, variable in file.variables.items():
+        length += name(key) + count * (variable.ndim + 2) + attributes(variable) + 4 + offset
+        length += math.prod(variable.shape) * variable.dtype.itemsize
+    return length
