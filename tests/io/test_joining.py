@@ -1,0 +1,87 @@
+import contextlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from discrepant.io.joining import join
+from discrepant.core.errors import InputError
+from discrepant.core.notes import Notes
+from discrepant.io.tables import read_table
+
+NUMBERS = [1, 2, 10, 11]
+UNLABELLED = pd.RangeIndex(4)
+
+
+def joined(design, members):
+    """The kept members' positions, their value of `x`, and the notes."""
+    notes = Notes()
+    kept, rows = join(read_table(pd.DataFrame(design), notes=Notes()), members, notes)
+    return kept.tolist(), rows["x"].tolist(), " ".join(notes)
+
+
+@pytest.mark.parametrize(
+    ("labels", "members"),
+    [
+        (NUMBERS, NUMBERS),
+        (NUMBERS, [f"run_{n:03}" for n in NUMBERS]),
+        ([f"r{n}i1p1" for n in NUMBERS], np.array(NUMBERS, float)),
+        (["tdA", "tda", "tdB", "tdb"], [b"tdA", b"tda", b"tdB", b"tdb"]),
+        (["A", "B", "C", "D"], ["a", "b", "c", "d"]),
+    ],
+)
+def test_labels_join_whatever_the_order(labels, members):
+    design = pd.DataFrame({"level": [4, 1, 7, 3], "job": labels, "x": [0.1, 0.2, 0.3, 0.4]})
+    for shuffled in design.iloc[[2, 0, 3, 1]], design.set_index("job").rename_axis(None)[::-1]:
+        assert joined(shuffled, pd.Index(members)) == ([0, 1, 2, 3], [0.1, 0.2, 0.3, 0.4], "")
+
+
+def test_what_has_no_partner_is_named():
+    design = {"run": ["c", "b", "a", "spare"], "x": [0.3, 0.2, 0.1, 0.9]}
+    kept, x, notes = joined(design, pd.Index(["default", "a", "b", "c"]))
+    assert (kept, x) == ([1, 2, 3], [0.1, 0.2, 0.3])
+    assert "design: default." in notes
+    assert "ensemble: spare." in notes
+
+
+@pytest.mark.parametrize(
+    ("labels", "members"),
+    [
+        ({}, UNLABELLED),
+        ({"run": NUMBERS}, UNLABELLED),
+        ({"layers": [40, 31, 55, 20]}, pd.Index(NUMBERS)),
+    ],
+)
+def test_without_shared_labels_the_order_joins_and_that_is_said(labels, members):
+    _, x, notes = joined(labels | {"x": [0.4, 0.3, 0.2, 0.1]}, members)
+    assert x == [0.4, 0.3, 0.2, 0.1]
+    assert "by order" in notes
+
+
+@pytest.mark.parametrize(
+    ("labels", "members", "cause"),
+    [
+        ({"run": list("abcd")}, pd.Index(list("wxyz")), "labelled w, x, y, .* labelled a, b, c"),
+        ({"run": [0, 1, 2, 3]}, pd.Index([1, 2, 3, 4]), "one out of step"),
+        ({"run": list("abca")}, pd.Index(list("abc")), "more than one run a"),
+        ({"run": [2, 0, 1, 3]}, UNLABELLED, "out of order"),
+        ({}, pd.Index(["run1", "run10", "run2", "run3"]), "out of order"),
+        ({}, pd.RangeIndex(5), "4 runs and the ensemble 5 members"),
+    ],
+)
+def test_a_doubtful_join_is_refused(labels, members, cause):
+    with pytest.raises(InputError, match=cause):
+        joined(labels | {"x": [0.1, 0.2, 0.3, 0.4]}, members)
+
+
+LABELS = st.lists(st.text("rR019._- ²", max_size=3) | st.just("9" * 30), min_size=3, max_size=3)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@given(LABELS, LABELS)
+def test_any_labels_give_a_join_or_a_message(labels, members):
+    with contextlib.suppress(InputError):
+        kept, x, _ = joined({"run": labels, "x": [0.1, 0.2, 0.3]}, pd.Index(members))
+        assert len(kept) == len(x) >= 2
