@@ -39,6 +39,7 @@ class Pairs:
         self._first, self._second = np.triu_indices(blocks.rows.shape[1])
         self.count = len(blocks.rows) * len(self._first)
         self._time_gaps = None if times is None else np.abs(np.subtract(*self._both(times)))
+        self._serial: dict[float, Floats] = {}
         self._same_setting = None if settings is None else np.equal(*self._both(settings))
 
     def correlation(self, rates: Floats) -> Floats:
@@ -57,10 +58,7 @@ class Pairs:
     ) -> Floats | None:
         """The covariance of the noise that rows share, packed; None if they share none."""
         if self._time_gaps is not None:
-            noise = self._time_gaps * (-1.0 / serial_range)
-            np.maximum(noise, -100.0, out=noise)  # subnormal numbers are slow
-            np.exp(noise, out=noise)
-            noise *= serial
+            noise = serial * self._serial_correlation(serial_range)
             if self._same_setting is not None:
                 noise += replicate * self._same_setting
         elif self._same_setting is not None:
@@ -98,6 +96,15 @@ class Pairs:
         for j, kind in enumerate(self._kinds):
             distances[j] = distance(*self._both(self._points[:, j]), kind, self._exponent)
         return distances
+
+    def _serial_correlation(self, reach: float) -> Floats:
+        """The latest two are kept: a chain's present one, and a proposal."""
+        assert self._time_gaps is not None
+        if (correlation := self._serial.pop(reach, None)) is None:
+            exponent = self._time_gaps * (-1.0 / reach)
+            correlation = np.exp(exponent.clip(min=-100.0))  # subnormal numbers are slow
+        self._serial = dict([*self._serial.items()][-1:]) | {reach: correlation}
+        return correlation
 
     def _both(self, values: Any) -> tuple[Any, Any]:
         """The values at the two rows of every pair."""

@@ -10,8 +10,8 @@ from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
 from discrepant.screening.field_data import FieldData, field_data
-from discrepant.screening.findings import Findings
-from discrepant.screening.methods import DEFAULT_CHANCE, Outcome, Run, sample_of_exact_fit
+from discrepant.screening.findings import findings
+from discrepant.screening.methods import DEFAULT_CHANCE, Run, exact_fit
 from discrepant.screening.noise import noise_parts
 from discrepant.screening.priors import InclusionPrior
 from discrepant.screening.problem import NoiseParts, Problem
@@ -19,7 +19,6 @@ from discrepant.screening.request import Options, Request
 from discrepant.screening.result import ScreenResult
 from discrepant.screening.rounding import fits_to_rounding
 from discrepant.screening.runs import note_extrapolation
-from discrepant.screening.size_features import SizeFeatures
 from discrepant.screening.starts import best_fit
 
 _PUBLISHED_RANGE = 0.1, 100.0
@@ -51,19 +50,14 @@ def analyse(
     chances = [request.prior_inclusion.get(n, DEFAULT_CHANCE[options.method]) for n in data.names]
     prior = InclusionPrior(np.array(chances))
 
-    exact = [
-        s for s in (fitted, shifted) if fits_to_rounding(data.observed, data.predictor.predict(s))
-    ]
-    start = shifted if default else fitted
-    predicted = data.predictor.predict(fitted)
-    features = SizeFeatures(data.scales, problem.points, predicted, data.uncertainties)
-    if exact:
-        outcome = Outcome(sample_of_exact_fit(problem, exact[0], prior, rng))
+    predict = data.predictor.predict
+    if exact := [s for s in (fitted, shifted) if fits_to_rounding(data.observed, predict(s))]:
+        outcome = exact_fit(problem, exact[0], prior, rng)
     else:
-        residual = problem.residual(start)
+        start = shifted if default else fitted
         if default:
-            sizes = features.at(problem.points, predicted, data.uncertainties)
-            parts = noise_parts(data, residual - residual.mean(), sizes, notes)
+            residual = problem.residual(start)
+            parts = noise_parts(data, residual - residual.mean(), predict(fitted), notes)
             problem = replace(problem, scale=float(residual.std()), noise=parts)
         else:
             problem = replace(problem, scale=_published_scale(data, options, notes))
@@ -76,9 +70,17 @@ def analyse(
             report=report,
             rng=rng,
         ).outcome()
-
-    findings = Findings(data, outcome, options, fitted, rng, workers)
-    return findings.result(request, prior, features.sources, notes, fits_exactly=bool(exact))
+    return findings(
+        data,
+        request,
+        options,
+        outcome,
+        prior=prior,
+        fitted=fitted,
+        notes=notes,
+        rng=rng,
+        workers=workers,
+    )
 
 
 def _published_scale(data: FieldData, options: Options, notes: Notes) -> float:

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,6 +43,8 @@ class Plan:
     before it can be written off as outliers."""
     sketch: Sketch | None = None
     leap_acceptance: float = 0.0
+    flip_acceptance: Floats | None = None
+    """For each rate and slope, how readily it switched in the last round."""
     pairs: tuple[tuple[int, int], ...] = ()
     """Inputs to switch together, since neither half of a pure interaction helps alone."""
 
@@ -54,6 +56,9 @@ class Draws(NamedTuple):
     on: Booleans
     variances: Floats
     log_densities: Floats
+
+    def at(self, index: Any) -> "Draws":
+        return Draws(*(np.asarray(values)[index] for values in self))
 
 
 class Snapshot(NamedTuple):
@@ -72,6 +77,8 @@ class Round(NamedTuple):
     precisions: Floats
     """Each row's mean inverse weight."""
     leap_acceptance: float
+    flip_chances: Floats
+    """For each rate and slope, the summed acceptance probability and the number of attempts."""
 
 
 def run_round(task: tuple[Callable[[], Target], ChainState, Plan]) -> Round:
@@ -102,6 +109,7 @@ def run_round(task: tuple[Callable[[], Target], ChainState, Plan]) -> Round:
         snapshots,
         precisions / plan.sweeps if target.robust else target.ones,
         schedule.leaps_accepted / (schedule.leaps * plan.sweeps or 1),
+        np.array(schedule.flip_chances).T,
     )
 
 
@@ -115,6 +123,14 @@ def _starting_point(target: Target, state: ChainState) -> Point:
     raise InputError("The likelihood cannot be computed. Are the residuals of a usable size?")
 
 
+def _stand_ins(covariance: Floats) -> list[tuple[tuple[int, int], float]]:
+    """The few pairs of inputs that most tend to be on in turn, and their swaps a sweep."""
+    strength = np.triu(-4 * covariance, 1)
+    pairs = np.argwhere(strength > 0.05).tolist()
+    pairs.sort(key=lambda pair: -strength[*pair])
+    return [((i, j), 6 * strength[i, j]) for i, j in pairs[:3]]
+
+
 class _Schedule:
     """Spends each sweep's factorisations where earlier rounds say that they do most good."""
 
@@ -122,6 +138,7 @@ class _Schedule:
         self._walker, self._plan, self._layout = walker, plan, walker.target.layout
         self.step_sizes: list[float] = step_sizes.tolist()
         self.leaps_accepted = 0
+        self.flip_chances = [[0.0, 0] for _ in range(self._layout.gain)]
         layout, sketch = self._layout, plan.sketch
         self.leaps = 0 if sketch is None else 3 if plan.leap_acceptance > 0.1 else 1
         # Local steps rescue a chain from the tails, so there are always a few.
@@ -132,6 +149,9 @@ class _Schedule:
             for part, attempts in (layout.rates, _INPUT_FLIPS), (layout.slopes, _SLOPE_FLIPS):
                 count = max(1, part.stop - part.start)
                 self._flips[part] = min(1, attempts * (1 + plan.warming_up) / count)
+        if plan.flip_acceptance is not None:  # a hopeless switch is still tried now and then
+            self._flips *= np.clip((plan.flip_acceptance / 0.02) ** 0.25, 0.2, 1)
+        self._stand_ins: list[tuple[tuple[int, int], float]] = []
         if sketch is not None:
             share = sketch.share_on[: layout.gain]
             self._step_chances[: layout.gain][share <= 0.3] = 0.5  # leaps leave these out
@@ -139,6 +159,7 @@ class _Schedule:
                 doubt = 4 * share * (1 - share)
                 self._flips[layout.rates] += 2 * doubt[layout.rates]
                 self._flips[layout.slopes] += 0.5 * doubt[layout.slopes]
+                self._stand_ins = _stand_ins(sketch.on_covariance[layout.rates, layout.rates])
 
     def sweep(self, count: int) -> None:
         walker, rng = self._walker, self._walker.rng
@@ -167,8 +188,13 @@ class _Schedule:
         rng.shuffle(attempts)
         for j in attempts.tolist():
             walker.flip([j], carry=j < inputs and rng.random() < 0.3)
-        walker.swap(carry=rng.random() < 0.5)
-        if pairs := self._plan.pairs:
+            self.flip_chances[j][0] += walker.last_chance
+            self.flip_chances[j][1] += 1
+        walker.swap(carry=rng.random() < 0.7)
+        for pair, chance in self._stand_ins:
+            for _ in range(int(chance + rng.random())):
+                walker.swap(pair, carry=True)
+        if (pairs := self._plan.pairs) and (self._plan.warming_up or rng.random() < 0.3):
             walker.flip(pairs[int(rng.random() * len(pairs))])
 
     def _tune(self, j: int, accepted: bool, count: int) -> None:

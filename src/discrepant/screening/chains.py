@@ -38,26 +38,26 @@ class Chains:
         rounds = list(run_tasks(run_round, tasks, workers=self.workers))
         self.states = [one.state for one in rounds]
         acceptance = float(np.mean([one.leap_acceptance for one in rounds]))
-        self.plan = replace(plan, plain_sweeps=0, leap_acceptance=acceptance)
+        chances, attempts = np.sum([one.flip_chances for one in rounds], axis=0)
+        flips = np.where(attempts >= 10, chances / np.maximum(attempts, 1), 1.0)
+        self.plan = replace(plan, plain_sweeps=0, leap_acceptance=acceptance, flip_acceptance=flips)
         return rounds
 
     def learn(self, draws: Draws) -> None:
         size = draws.positions.shape[-1]
         stride = 1 + draws.variances.size // 20_000
-        positions, on = (values.reshape(-1, size)[::stride] for values in draws[:2])
-        self.plan = replace(self.plan, sketch=Sketch.of(positions, on))
+        positions, on = draws.positions.reshape(-1, size), draws.on.reshape(-1, size)
+        self.plan = replace(self.plan, sketch=Sketch.of(positions[::stride], on[::stride]))
 
     def warm(self, sweeps: int) -> None:
         """A round of warm-up. A chain far below the best one starts again from there."""
-        settled = Draws(
-            *(v[:, sweeps // 3 :] for v in pooled([self.advance(sweeps, warming_up=True)]))
-        )
+        settled = pooled([self.advance(sweeps, warming_up=True)]).at(np.s_[:, sweeps // 3 :])
         levels = settled.log_densities[:, -(sweeps // 3) :]
         best = int(levels.mean(axis=1).argmax())
         hopeful = levels.max(axis=1) > levels[best].mean() - 10 - 3 * levels[best].std()
         for lost in np.flatnonzero(~hopeful):
             self.states[lost] = replace(self.states[best], rng=self.states[lost].rng)
-        self.learn(Draws(*(values[hopeful] for values in settled)))
+        self.learn(settled.at(hopeful))
 
 
 def pooled(history: list[list[Round]]) -> Draws:

@@ -8,16 +8,11 @@ import pandas as pd
 
 from discrepant.core.errors import InputError, listing
 from discrepant.core.result import Result
+from discrepant.core.text import number
 from discrepant.screening.result import ScreenResult
 
-CLEARED, REDUCED, REMAINS, WORSE, NEW, FINE = (
-    "cleared",
-    "reduced",
-    "remains",
-    "worse",
-    "new",
-    "fine",
-)
+CLEARED, REDUCED, REMAINS = "cleared", "reduced", "remains"
+WORSE, NEW, FINE = "worse", "new", "fine"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -56,7 +51,7 @@ class Comparison(Result):
             headline = "The change is not a repair."
         sentences = [
             headline,
-            f"The error in {self.observed} went from {before:.3g} to {after:.3g}.",
+            f"The error in {self.observed} went from {number(before)} to {number(after)}.",
         ]
         wording = {
             CLEARED: "No longer flagged",

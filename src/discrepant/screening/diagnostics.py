@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from arviz_stats.base import array_stats
+from arviz_stats.base import array_stats  # type: ignore[attr-defined]
 
 from discrepant.core.arrays import Floats
 

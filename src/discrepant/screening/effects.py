@@ -4,19 +4,23 @@ An input is adjusted for the others by averaging the discrepancy over their valu
 The correlation is a product over inputs, so each such average has a closed form.
 """
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from discrepant.core.arrays import Floats
-from discrepant.gp.kernel import correlation, distance
+from discrepant.core.arrays import Floats, Integers
+from discrepant.core.executor import run_tasks
+from discrepant.gp.kernel import distance
 from discrepant.gp.surface import Surface
 from discrepant.screening.fit import Estimate, Fit, mixture
 from discrepant.screening.model import Predictor
 
-_AVERAGED_ROWS = 400
+_AVERAGED_ROWS = 300
+_TASKS = 4
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,9 @@ class Effects(NamedTuple):
 def effects_by_draw(
     fit: Fit, predictor: Predictor, grids: Grids, workers: int | None
 ) -> list[Effects]:
-    return fit.for_each_draw(partial(_effects, fit, predictor, grids), workers)
+    shares = np.array_split(np.arange(len(fit)), _TASKS)
+    done = run_tasks(partial(_effects_of_draws, fit, predictor, grids), shares, workers=workers)
+    return [effects for share in done for effects in share]
 
 
 def mixed(draws: list[Effects]) -> Effects:
@@ -53,19 +59,34 @@ def mixed(draws: list[Effects]) -> Effects:
     return Effects(
         [mixture(list(curve)) for curve in zip(*curves, strict=True)],
         [np.mean(surface, axis=0) for surface in zip(*surfaces, strict=True)],
-        *(mixture(list(estimates)) for estimates in (on_rows, left_out, offset)),
+        mixture(list(on_rows)),
+        mixture(list(left_out)),
+        mixture(list(offset)),
         *(np.mean(values, axis=0) for values in sampled),
     )
 
 
-def _effects(fit: Fit, predictor: Predictor, grids: Grids, draw: int) -> Effects:
-    surface, size = fit.surface(draw, predictor), np.sqrt(fit.variances[draw])
-    averages = _Averages(surface, fit.points[fit.shuffled[:_AVERAGED_ROWS]])
+def _effects_of_draws(
+    fit: Fit, predictor: Predictor, grids: Grids, draws: Integers
+) -> list[Effects]:
+    rows = fit.points[fit.shuffled[:_AVERAGED_ROWS]]
 
+    @cache
+    def among_rows(j: int) -> Floats:
+        return distance(rows[:, j, None], rows[:, j], fit.kinds[j], fit.exponent)
+
+    def effects(draw: int) -> Effects:
+        surface, size = fit.surface(draw, predictor), np.sqrt(fit.variances[draw])
+        return _effects(surface, _Averages(surface, rows, among_rows), size, grids)
+
+    return [effects(draw) for draw in draws]
+
+
+def _effects(surface: Surface, averages: "_Averages", size: float, grids: Grids) -> Effects:
     def in_units(mean: Floats | float, variance: Floats | float) -> Estimate:
         return Estimate(size * np.asarray(mean), size**2 * np.asarray(variance))
 
-    inputs = range(len(fit.kinds))
+    inputs = range(len(grids.curves))
     return Effects(
         curves=[in_units(*averages.curve(j, grid)) for j, grid in enumerate(grids.curves)],
         surfaces=[size * averages.surface(*pair, *grid) for pair, grid in grids.surfaces.items()],
@@ -82,62 +103,59 @@ def _effects(fit: Fit, predictor: Predictor, grids: Grids, draw: int) -> Effects
 class _Averages:
     """Averages of a surface over some inputs, taken on a sample of rows."""
 
-    def __init__(self, surface: Surface, rows: Floats) -> None:
+    def __init__(self, surface: Surface, rows: Floats, among_rows: Callable[[int], Floats]) -> None:
+        """`among_rows` gives one input's distances among the rows."""
         self._surface, self._rows = surface, rows
-        self._exponents = {
-            j: self._exponent(j, rows[:, j], surface.pivots[:, j])
-            for j in np.flatnonzero(surface.rates)
-        }
-        self._sum = sum(self._exponents.values(), np.zeros((len(rows), len(surface.pivots))))
+        active = np.flatnonzero(surface.rates).tolist()
+        self._to_pivots = {j: self._factor(j, rows[:, j], surface.pivots[:, j]) for j in active}
+        self._among = {j: np.exp(-surface.rates[j] * among_rows(j)) for j in active}
+        self._centred = {j: factor - factor.mean(axis=0) for j, factor in self._to_pivots.items()}
+        self._ones = np.ones((len(rows), len(surface.pivots)))
+        self._others = cache(self._product_without)
 
     def whole(self) -> Floats:
-        return np.exp(self._sum) @ self._surface.pivot_weights
+        return self._others() @ self._surface.pivot_weights
 
     def total(self, j: int) -> Floats:
         """What is lost by averaging over input j alone."""
-        if j not in self._exponents:
+        if j not in self._centred:
             return np.zeros(len(self._rows))
-        return (self._centred(j) * self._others(j)) @ self._surface.pivot_weights
+        return (self._centred[j] * self._others(j)) @ self._surface.pivot_weights
 
     def part(self, *inputs: int) -> Floats:
         """The main effect of one input, or the pure interaction of two."""
-        if not self._exponents.keys() >= set(inputs):
+        if not self._centred.keys() >= set(inputs):
             return np.zeros(len(self._rows))
-        return np.prod([self._centred(j) for j in inputs], axis=0) @ self._weights(*inputs)
+        return math.prod(self._centred[j] for j in inputs) @ self._weights(*inputs)
 
     def curve(self, j: int, grid: Floats) -> tuple[Floats, Floats]:
         """The main effect on a grid: its mean and its variance."""
-        if j not in self._exponents:
+        if j not in self._centred:
             return np.zeros(len(grid)), np.zeros(len(grid))
-        surface, rows = self._surface, self._rows
-        covariances = self._on_grid(j, grid) - np.exp(self._exponents[j]).mean(axis=0)
-        rates = surface.rates * (np.arange(len(surface.rates)) != j)
-        others = correlation(rows, rows, rates, surface.kinds, surface.exponent).mean()
-        to_rows = np.exp(self._exponent(j, grid, rows[:, j])).mean(axis=1)
-        among_rows = np.exp(self._exponent(j, rows[:, j], rows[:, j])).mean()
-        prior = others * (1 - 2 * to_rows + among_rows)
-        return surface.contrast(covariances * self._others(j).mean(axis=0), prior)
+        covariances = self._on_grid(j, grid) - self._to_pivots[j].mean(axis=0)
+        others = np.mean(math.prod(among for k, among in self._among.items() if k != j))
+        to_rows = self._factor(j, grid, self._rows[:, j]).mean(axis=1)
+        prior = others * (1 - 2 * to_rows + self._among[j].mean())
+        return self._surface.contrast(covariances * self._others(j).mean(axis=0), prior)
 
     def surface(self, i: int, j: int, first: Floats, second: Floats) -> Floats:
         """The joint effect of two inputs on a grid, main effects included, centred on the rows."""
         weights = self._weights(i, j)
-        on_rows = np.exp(self._exponents.get(i, 0) + self._exponents.get(j, 0) + 0 * self._sum)
+        on_rows = self._to_pivots.get(i, self._ones) * self._to_pivots.get(j, self._ones)
         joint = (self._on_grid(i, first) * weights) @ self._on_grid(j, second).T
         return joint - on_rows.mean(axis=0) @ weights
 
-    def _exponent(self, j: int, a: Floats, b: Floats) -> Floats:
+    def _factor(self, j: int, a: Floats, b: Floats) -> Floats:
         surface = self._surface
-        return -surface.rates[j] * distance(a[:, None], b, surface.kinds[j], surface.exponent)
+        apart = distance(a[:, None], b, surface.kinds[j], surface.exponent)
+        return np.exp(-surface.rates[j] * apart)
 
     def _on_grid(self, j: int, grid: Floats) -> Floats:
-        return np.exp(self._exponent(j, grid, self._surface.pivots[:, j]))
+        return self._factor(j, grid, self._surface.pivots[:, j])
 
-    def _centred(self, j: int) -> Floats:
-        factor = np.exp(self._exponents[j])
-        return factor - factor.mean(axis=0)
-
-    def _others(self, *inputs: int) -> Floats:
-        return np.exp(self._sum - sum(self._exponents.get(j, 0) for j in inputs))
+    def _product_without(self, *inputs: int) -> Floats:
+        factors = (factor for j, factor in self._to_pivots.items() if j not in inputs)
+        return math.prod(factors, start=self._ones)
 
     def _weights(self, *inputs: int) -> Floats:
         return self._others(*inputs).mean(axis=0) * self._surface.pivot_weights

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri
 
 from discrepant.core.arrays import Floats
 from discrepant.core.notes import Notes
 from discrepant.screening import intervals, remarks
+from discrepant.screening.accuracy import leave_one_out, noise_size
 from discrepant.screening.explanations import group_table, model_table
 from discrepant.screening.field_data import FieldData
 from discrepant.screening.fit import Fit
@@ -16,128 +16,81 @@ from discrepant.screening.posterior import parameter_draws, posterior_tree, rho_
 from discrepant.screening.prediction import saved_state
 from discrepant.screening.priors import InclusionPrior
 from discrepant.screening.proposals import residual_slopes
-from discrepant.screening.request import Options, Request
+from discrepant.screening.request import Options, Request, described
 from discrepant.screening.result import ScreenResult
 from discrepant.screening.shapes import Shapes
 
 
-class Findings:
-    def __init__(
-        self,
-        data: FieldData,
-        outcome: Outcome,
-        options: Options,
-        fitted: Floats,
-        rng: np.random.Generator,
-        workers: int | None,
-    ) -> None:
-        """`fitted` holds the least-squares parameter scores."""
-        self._data, self._outcome, self._options = data, outcome, options
-        self._sample = sample = outcome.sample
-        self._fitted, self._rng = fitted, rng
-        self._target = target = sample.target
-        self._fit = Fit.of(target, sample.snapshots, rng)
-        self._shapes = Shapes(data, self._fit, sample.activity.inclusion(), workers)
+def findings(
+    data: FieldData,
+    request: Request,
+    options: Options,
+    outcome: Outcome,
+    *,
+    prior: InclusionPrior,
+    fitted: Floats,
+    notes: Notes,
+    rng: np.random.Generator,
+    workers: int | None,
+) -> ScreenResult:
+    """`fitted` holds the least-squares parameter scores."""
+    sample, names = outcome.sample, data.names
+    target, activity, problem = sample.target, sample.activity, sample.target.problem
+    fit = Fit.of(target, sample.snapshots, rng)
+    shapes = Shapes(data, fit, activity.inclusion(), workers)
+    interactions, surfaces = shapes.interactions()
+    slopes = residual_slopes(problem, fitted)
+    rows, accuracy = leave_one_out(data, fit, shapes.by_draw, fitted, slopes)
+    scores = sample.draws.positions[..., target.layout.parameters]
+    parameters = parameter_table(problem, scores, fitted, slopes, notes, offset=fit.robust)
+    if not outcome.fits_exactly:
+        notes.add(*remarks.on_noise(data, sample, fit))
+        notes.add(*remarks.on_method(data, options, outcome, fit))
+    offsets = [draw.offset for draw in shapes.by_draw]
+    state = {"prior_inclusion": prior.chances, "active": activity.chances}
+    return ScreenResult(
+        notes=tuple(notes),
+        seed=options.seed,
+        settings=described(request, options),
+        method=options.method,
+        observed=request.observed.name,
+        threshold=options.threshold,
+        inputs=_input_table(names, outcome, shapes, options),
+        any_discrepancy=activity.at_least_one(np.ones(len(names), dtype=bool)),
+        groups=group_table(activity, names, problem.points, problem.kinds),
+        models=model_table(activity, names, prior, parameter_draws(target, sample.draws), rng),
+        parameters=parameters,
+        sums=sums_with_offset(data.predictor, fit, offsets, fitted, slopes),
+        offset=pd.Series(intervals.of_estimate(shapes.effects.offset), intervals.COLUMNS, float),
+        noise=noise_size(data, fit, shapes.by_draw, ~sample.outliers),
+        curves=shapes.curves(),
+        interactions=interactions,
+        surfaces=surfaces,
+        values=pd.DataFrame(data.values, data.frame.index),
+        partial_residuals=shapes.partial_residuals(),
+        rows=rows.assign(weight=sample.precisions),
+        accuracy=accuracy,
+        reference=(
+            None if outcome.reference is None else pd.Series(outcome.reference, name="median_rho")
+        ),
+        posterior=posterior_tree(target, outcome.full_model or sample.draws, names),
+        converged=sample.diagnosis.shortfall <= 1,
+        fits_exactly=outcome.fits_exactly,
+        state=saved_state(data, request, fit, fitted) | state,
+        simulator=request.model,
+    )
 
-    def result(
-        self,
-        request: Request,
-        prior: InclusionPrior,
-        feature_sources: tuple[str, ...],
-        notes: Notes,
-        *,
-        fits_exactly: bool,
-    ) -> ScreenResult:
-        data, sample, shapes, fit = self._data, self._sample, self._shapes, self._fit
-        target, reference = self._target, self._outcome.reference
-        activity, problem = sample.activity, target.problem
-        scores = sample.draws.positions[..., target.layout.parameters]
-        values = parameter_draws(target, sample.draws)
-        interactions, surfaces = shapes.interactions()
-        rows, accuracy = self._leave_one_out()
-        parameters = parameter_table(problem, scores, self._fitted, notes, offset=fit.robust)
-        if not fits_exactly:
-            notes.add(*remarks.on_noise(data, sample, fit, self._target.layout, feature_sources))
-            notes.add(*remarks.on_method(self._options, self._outcome, fit))
-        return ScreenResult(
-            notes=tuple(notes),
-            seed=0,
-            settings={},
-            method=self._options.method,
-            observed=request.observed.name,
-            threshold=self._options.threshold,
-            inputs=self._inputs(),
-            any_discrepancy=activity.at_least_one(np.ones(len(data.names), dtype=bool)),
-            groups=group_table(activity, data.names, problem.points, problem.kinds),
-            models=model_table(activity, data.names, prior, values, self._rng),
-            parameters=parameters,
-            sums=sums_with_offset(problem, fit, [d.offset for d in shapes.by_draw], self._fitted),
-            offset=pd.Series(
-                intervals.of_estimate(shapes.effects.offset), intervals.COLUMNS, float
-            ),
-            noise=self._noise(),
-            curves=shapes.curves(),
-            interactions=interactions,
-            surfaces=surfaces,
-            values=pd.DataFrame(data.values, data.frame.index),
-            partial_residuals=shapes.partial_residuals(),
-            rows=rows,
-            accuracy=accuracy,
-            reference=None if reference is None else pd.Series(reference, name="median_rho"),
-            posterior=posterior_tree(target, self._outcome.full_model or sample.draws, data.names),
-            converged=sample.diagnosis.shortfall <= 1,
-            fits_exactly=fits_exactly,
-            state=saved_state(data, request, fit, self._fitted)
-            | {"prior_inclusion": prior.chances, "active": activity.chances},
-            simulator=request.model,
-        )
 
-    def _inputs(self) -> pd.DataFrame:
-        columns = {
-            "inclusion": self._sample.activity.inclusion(),
-            "error": self._sample.diagnosis.errors,
-            **self._shapes.sizes(),
-        }
-        if (weighted := self._outcome.ratio_estimate) is not None:
-            columns["ratio_estimate"] = weighted.inclusion()
-        if (reference := self._outcome.reference) is not None:
-            rho = rho_draws(self._target, self._sample.draws)
-            columns["median_rho"] = medians = np.median(rho, axis=(0, 1))
-            cut = np.percentile(reference, self._options.published.percentile)
-            columns["inclusion"] = (medians < cut).astype(float)
-        return pd.DataFrame(columns, pd.Index(self._data.names, name="input"))
-
-    def _noise(self) -> pd.Series:
-        """The size of what the fit leaves over, with the sampling error of a standard deviation."""
-        rows, left = len(self._data.observed), []
-        for residual, draw in zip(self._fit.residuals, self._shapes.by_draw, strict=True):
-            left.append(np.mean((residual - draw.on_rows.mean) ** 2 + draw.on_rows.variance))
-        size = np.sqrt(np.mean(left))
-        spread = np.log(chdtri(rows, 0.025) / chdtri(rows, 0.975)) / 4
-        reach = np.exp(np.hypot(spread, np.log(np.add(left, 1e-300)).std()))
-        return pd.Series([size, size / reach, size * reach], intervals.COLUMNS)
-
-    def _leave_one_out(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        data, fit, predictor = self._data, self._fit, self._data.predictor
-        best = predictor.parameters.values(self._fitted)
-        # Refitting the parameters without a row, to first order, stretches that row's residual.
-        slopes = residual_slopes(self._target.problem, self._fitted)
-        leverage = np.einsum("ji,ij->i", slopes, np.linalg.pinv(slopes, 1e-8))
-        alone = (data.observed - predictor.at(best)) / np.maximum(1 - leverage, 0.05)
-        left_out = self._shapes.effects.left_out
-        corrected = fit.residuals.mean(axis=0) - left_out.mean
-
-        noise = fit.noise_sizes(fit.features, data.uncertainties, len(alone))
-        emulator = predictor.variances_at(best)
-        spreads = np.var(fit.residuals - [d.left_out.mean for d in self._shapes.by_draw], axis=0)
-        variance = spreads + np.mean([d.left_out.variance for d in self._shapes.by_draw], axis=0)
-        cases = {"model": (alone, emulator), "corrected": (corrected, variance + emulator)}
-        rows = pd.DataFrame({"observed": data.observed}, data.frame.index)
-        accuracy = pd.DataFrame(index=pd.Index(cases, name="prediction"))
-        for name, (errors, variance) in cases.items():
-            rows[name] = data.observed - errors
-            accuracy.loc[name, "error"] = np.sqrt(np.mean(errors**2))
-            half = intervals.half_width(variance, noise, robust=fit.robust)
-            accuracy.loc[name, "coverage"] = np.mean(np.abs(errors) <= half)
-        rows["weight"] = self._sample.precisions
-        return rows, accuracy
+def _input_table(
+    names: list[str], outcome: Outcome, shapes: Shapes, options: Options
+) -> pd.DataFrame:
+    sample = outcome.sample
+    columns = {"inclusion": sample.activity.inclusion(), "error": sample.diagnosis.errors}
+    columns |= shapes.sizes()
+    if outcome.ratio_estimate is not None:
+        columns["ratio_estimate"] = outcome.ratio_estimate.inclusion()
+    if outcome.reference is not None:
+        medians = np.median(rho_draws(sample.target, sample.draws), axis=(0, 1))
+        cut = np.percentile(outcome.reference, options.published.percentile)
+        columns |= {"inclusion": (medians < cut).astype(float), "median_rho": medians}
+    return pd.DataFrame(columns, pd.Index(names, name="input"))

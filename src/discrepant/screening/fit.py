@@ -1,15 +1,12 @@
 """A few whole draws from the posterior, kept so that effects and predictions can be computed."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.core.errors import InputError
-from discrepant.core.executor import run_tasks
 from discrepant.gp.blocks import Blocks
 from discrepant.gp.likelihood import Factor, Pairs
 from discrepant.gp.surface import Surface
@@ -18,9 +15,6 @@ from discrepant.screening.model import Predictor
 from discrepant.screening.target import JITTER, Levels, Target
 
 _WORK = 6e9  # arithmetic for one draw's surface: rows x pivots^2
-_TASKS = 4
-
-Outcome = TypeVar("Outcome")
 
 
 class Estimate(NamedTuple):
@@ -71,7 +65,7 @@ class Fit:
     def of(cls, target: Target, snapshots: list[Snapshot], rng: np.random.Generator) -> "Fit":
         problem, layout = target.problem, target.layout
         rows = len(problem.observed)
-        count = min(len(snapshots), 48 if rows <= 200 else 24 if rows <= 1000 else 8)
+        count = min(len(snapshots), 32 if rows <= 200 else 16 if rows <= 1000 else 8)
         chosen = [snapshots[i] for i in rng.choice(len(snapshots), count, replace=False)]
         positions, on, weights, variances = map(np.array, zip(*chosen, strict=True))
         noises = [target.noise(draw.position, draw.on) for draw in chosen]
@@ -99,13 +93,6 @@ class Fit:
 
     def __len__(self) -> int:
         return len(self.variances)
-
-    def for_each_draw(
-        self, function: Callable[[int], Outcome], workers: int | None
-    ) -> list[Outcome]:
-        shares = [share.tolist() for share in np.array_split(np.arange(len(self)), _TASKS)]
-        done = run_tasks(partial(_for_each, function), shares, workers=workers)
-        return [outcome for share in done for outcome in share]
 
     def parameter_values(self, draw: int) -> dict[str, float]:
         return {name: float(values[draw]) for name, values in self.parameters.items()}
@@ -151,7 +138,3 @@ class Fit:
         white, replicate, serial, _ = self.levels.T
         known = 0 if stated is None else stated**2
         return NoiseSizes(sizes @ white + known, sizes @ (replicate + serial))
-
-
-def _for_each(function: Callable[[int], Outcome], draws: list[int]) -> list[Outcome]:
-    return [function(draw) for draw in draws]

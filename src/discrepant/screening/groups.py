@@ -15,7 +15,7 @@ from discrepant.core.result import Result
 from discrepant.screening.analysis import analyse
 from discrepant.screening.explanations import members
 from discrepant.screening.quantities import Quantity, is_missing
-from discrepant.screening.request import Options, Request
+from discrepant.screening.request import Options, Request, described
 from discrepant.screening.result import ScreenResult
 
 MAX_GROUPS = 2_000
@@ -60,13 +60,12 @@ class GroupedScreenResult(Result):
         total, flags = len(self.results), (self.inclusion > self.threshold).sum()
         flags = flags[flags > 0].sort_values(ascending=False, kind="stable")
         usual, rare = flags[flags > total / 2], flags[flags <= total / 2]
-        of_all = f"of {counted(total, 'group')} by {self.by}"
-        tally = listing(f"{name} in {count}" for name, count in usual.items())
-        sentences = [
-            f"The model mishandles {tally} {of_all}."
-            if len(usual)
-            else f"No input is flagged in {'most' if len(rare) else 'any'} {of_all}."
-        ]
+        if len(usual):
+            tally = listing(f"{name} ({count} of {total})" for name, count in usual.items())
+            sentences = [f"In most groups by {self.by}, the model mishandles {tally}."]
+        else:
+            share = "most" if len(rare) else "any"
+            sentences = [f"No input is flagged in {share} of the {total} groups by {self.by}."]
         if len(rare):
             counts = listing(f"{name} ({count})" for name, count in rare.items())
             sentences.append(
@@ -115,7 +114,6 @@ class GroupedScreenResult(Result):
 
 def screen_groups(
     frame: pd.DataFrame,
-    by: Quantity,
     request: Request,
     options: Options,
     *,
@@ -124,6 +122,8 @@ def screen_groups(
     workers: int | None,
     report: Callable[[float], None],
 ) -> GroupedScreenResult:
+    by = request.by
+    assert by is not None
     parts = _split(frame, by, notes)
     results, failed = {}, {}
     tasks = zip(parts.values(), rng.spawn(len(parts)), strict=True)
@@ -141,8 +141,8 @@ def screen_groups(
     notes.add(*_pooled_notes(results))
     return GroupedScreenResult(
         notes=tuple(notes),
-        seed=0,
-        settings={},
+        seed=options.seed,
+        settings=described(request, options),
         by=by.name,
         threshold=options.threshold,
         results=results,

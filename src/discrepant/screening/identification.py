@@ -7,19 +7,20 @@ from discrepant.core.arrays import Floats
 from discrepant.core.notes import Notes
 from discrepant.screening import intervals
 from discrepant.screening.fit import Estimate, Fit, mixture
+from discrepant.screening.model import Predictor
 from discrepant.screening.problem import Problem
-from discrepant.screening.proposals import residual_slopes
 
 _VAGUE = 0.75  # posterior over prior standard deviation
 
 
 def parameter_table(
-    problem: Problem, scores: Floats, fitted: Floats, notes: Notes, *, offset: bool
+    problem: Problem, scores: Floats, fitted: Floats, slopes: Floats, notes: Notes, *, offset: bool
 ) -> pd.DataFrame:
-    """`scores` is (chain, draw, parameter), and `fitted` the least-squares scores."""
+    """`scores` is (chain, draw, parameter), `fitted` the least-squares scores, and `slopes`
+    the residual's derivatives there."""
     parameters = problem.predictor.parameters
     values, best = parameters.values(np.moveaxis(scores, -1, 0)), parameters.values(fitted)
-    slopes, rows = residual_slopes(problem, fitted), []
+    rows = []
     for j, name in enumerate(parameters.calibrated):
         mean, lower, upper = intervals.of_draws(scores[..., j])
         others = np.delete(slopes, j, axis=0)
@@ -43,10 +44,9 @@ def parameter_table(
 
 
 def sums_with_offset(
-    problem: Problem, fit: Fit, offsets: list[Estimate], fitted: Floats
+    predictor: Predictor, fit: Fit, offsets: list[Estimate], fitted: Floats, slopes: Floats
 ) -> pd.DataFrame:
     """The offset plus the contribution of every parameter that only shifts the output."""
-    predictor, slopes = problem.predictor, residual_slopes(problem, fitted)
     best, factors = predictor.parameters.values(fitted), {}
     for name, slope in zip(predictor.parameters.calibrated, slopes, strict=True):
         if fit.robust and _is_shift(slope):

@@ -1,7 +1,7 @@
 """The three methods, each from a problem to its draws."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from discrepant.screening.problem import Problem
 from discrepant.screening.published_targets import AveragedTarget, PublishedTarget
 from discrepant.screening.rdvs import reference_medians
 from discrepant.screening.request import Options
+from discrepant.screening.rivals import Rival, find_rival, with_rival_chain
 from discrepant.screening.sampler import Effort, Sample, sample
 from discrepant.screening.starts import guess
 from discrepant.screening.target import Target
@@ -32,6 +33,9 @@ _WARM_UP_SHARE, _SAMPLING_SHARE = 0.35, 0.6  # of the progress bar
 
 class Outcome(NamedTuple):
     sample: Sample
+    fits_exactly: bool = False
+    rival: Rival | None = None
+    """The explanation that the last chain was held to, if any."""
     full_model: Draws | None = None
     """For `pips`, the draws with every input active."""
     ratio_estimate: Activity | None = None
@@ -57,7 +61,21 @@ class Run:
         return {"exact": self._exact, "pips": self._pips, "rdvs": self._rdvs}[self.options.method]()
 
     def _exact(self) -> Outcome:
-        return Outcome(self._with_indicators(partial(DefaultTarget, inclusion=self.prior)))
+        drawn = self._with_indicators(partial(DefaultTarget, inclusion=self.prior))
+        if (rival := find_rival(drawn)) is None:
+            return Outcome(drawn)
+        chances, length = self.prior.chances.copy(), drawn.draws.variances.shape[1]
+        chances[rival.blamed] = 1e-300
+        without = replace(
+            self,
+            start=rival.scores,
+            options=replace(self.options, min_draws=length, max_draws=length),
+            report=lambda share: None,
+        )._with_indicators(partial(DefaultTarget, inclusion=InclusionPrior(chances)))
+        inclusion = without.activity.inclusion()
+        if inclusion[rival.blamed] > 0 or inclusion[rival.other] < 0.5:
+            return Outcome(drawn)
+        return Outcome(with_rival_chain(drawn, without), rival=rival)
 
     def _rdvs(self) -> Outcome:
         settings = self.options.published
@@ -80,7 +98,7 @@ class Run:
         for sweeps in 24, 60, 120:
             chains.warm(sweeps)
         drawn = self._sampled(chains, lambda draws: weighted(draws).chances, self._effort(4))
-        return Outcome(drawn, full_model, weighted(full_model))
+        return Outcome(drawn, full_model=full_model, ratio_estimate=weighted(full_model))
 
     def _with_indicators(self, target_of: Callable[[Problem, Blocks], Target]) -> Sample:
         chains, inputs = self._warmed_up(target_of, rounds=(30, 30, 45)), len(self.problem.kinds)
@@ -117,9 +135,9 @@ class Run:
         return Effort(precision=options.precision, least_draws=least, most_draws=most)
 
 
-def sample_of_exact_fit(
+def exact_fit(
     problem: Problem, scores: Floats, prior: InclusionPrior, rng: np.random.Generator
-) -> Sample:
+) -> Outcome:
     """The posterior where nothing is left to explain: all of it on one point, no input active."""
     blocks = nearest_neighbour_blocks(problem.points[:, :1], None, rng)
     target = DefaultTarget(problem, blocks, prior)
@@ -129,7 +147,7 @@ def sample_of_exact_fit(
     on = np.arange(layout.size) >= layout.gain
     variance = max(float(problem.residual(scores).var()), 1e-30)
     draws = Draws(*(np.array([[value]]) for value in (position, on, variance, 0.0)))
-    return Sample(
+    point_mass = Sample(
         target,
         draws,
         [Snapshot(position, on, np.ones(rows), variance)],
@@ -137,3 +155,4 @@ def sample_of_exact_fit(
         Activity.of_chances(draws.on[..., layout.rates]),
         Diagnosis(np.zeros(len(problem.kinds)), 0.0),
     )
+    return Outcome(point_mass, fits_exactly=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from discrepant.core.arrays import Floats
+from discrepant.core.arrays import Booleans, Floats
 from discrepant.screening.proposals import Gaussian, JointProposal, LinearGuide, Sketch
 from discrepant.screening.target import (
     DEGREES_OF_FREEDOM,
@@ -34,6 +34,8 @@ class Walker:
         anchor: Floats,
     ) -> None:
         self.target, self.point, self.rng, self.sketch = target, point, rng, sketch
+        self.last_chance = 0.0
+        """The probability with which the latest switch was to be accepted."""
         self._layout = target.layout
         self._changes: list[int] = target.layout.changes.tolist()
         self._guide = LinearGuide(target.problem, anchor) if len(anchor) else None
@@ -46,8 +48,7 @@ class Walker:
 
     def flip(self, coordinates: Sequence[int], *, carry: bool = False) -> bool:
         """Switch coordinates on or off. With `carry`, redraw the parameters to suit."""
-        old = self.point
-        position, on = old.position.copy(), old.on.copy()
+        position, on = self.point.position.copy(), self.point.on.copy()
         log_odds, changed = 0.0, 0
         for j in coordinates:
             if on[j]:
@@ -57,29 +58,28 @@ class Walker:
                 log_odds -= self._log_birth_density(j, position[j])
             on[j] = not on[j]
             changed |= self._changes[j]
-        new = self.target.point(position, on, old.weights, old, changed)
-        if new is None or not carry or self._guide is None:
-            return self._accept(new, log_odds)
+        return self._switch(position, on, changed, log_odds, carry)
 
-        forward = self._guided(new)
-        step = forward.step(self.rng)
-        new = self._with_parameters(new, forward.mean + step)
-        halfway: Point | None = old
-        if new is not None and old.misfit.emulator is not None:
-            halfway = self._with_parameters(old, self._scores(new))
-        if new is None or halfway is None:
-            return False
-        back = self._guided(halfway)
-        log_odds += back.log_density(self._scores(old) - back.mean) - forward.log_density(step)
-        return self._accept(new, log_odds)
+    def swap(self, pair: tuple[int, int] | None = None, *, carry: bool) -> bool:
+        """Exchange an active input for an inert one, which half the time inherits its rate.
 
-    def swap(self, *, carry: bool) -> bool:
-        """Exchange an active input for an inert one."""
-        active = self.point.on[self._layout.rates]
-        sides = active.nonzero()[0], (~active).nonzero()[0]
-        if not all(map(len, sides)):
+        Without a `pair` the two are chosen at random.
+        """
+        active, rng = self.point.on[self._layout.rates], self.rng
+        if pair is None:
+            sides = active.nonzero()[0], (~active).nonzero()[0]
+            if not all(map(len, sides)):
+                return False
+            leaver, heir = (side[int(rng.random() * len(side))] for side in sides)
+        elif active[pair[0]] == active[pair[1]]:
             return False
-        return self.flip([side[int(self.rng.random() * len(side))] for side in sides], carry=carry)
+        else:
+            leaver, heir = pair if active[pair[0]] else pair[::-1]
+        if rng.random() < 0.5:
+            return self.flip([leaver, heir], carry=carry)
+        position, on = self.point.position.copy(), self.point.on.copy()
+        position[heir], on[leaver], on[heir] = position[leaver], False, True
+        return self._switch(position, on, RATES, 0.0, carry)
 
     def step(self, j: int, size: float) -> bool:
         """A random-walk step in one coordinate."""
@@ -148,10 +148,31 @@ class Walker:
         self.point = new or old
         return new is not None
 
+    def _switch(
+        self, position: Floats, on: Booleans, changed: int, log_odds: float, carry: bool
+    ) -> bool:
+        old, self.last_chance = self.point, 0.0
+        new = self.target.point(position, on, old.weights, old, changed)
+        if new is None or not carry or self._guide is None:
+            return self._accept(new, log_odds)
+
+        forward = self._guided(new)
+        step = forward.step(self.rng)
+        new = self._with_parameters(new, forward.mean + step)
+        halfway: Point | None = old
+        if new is not None and old.misfit.emulator is not None:
+            halfway = self._with_parameters(old, self._scores(new))
+        if new is None or halfway is None:
+            return False
+        back = self._guided(halfway)
+        log_odds += back.log_density(self._scores(old) - back.mean) - forward.log_density(step)
+        return self._accept(new, log_odds)
+
     def _accept(self, new: Point | None, log_proposal_odds: float = 0.0) -> bool:
         if new is None:
             return False
         gain = new.log_density - self.point.log_density + log_proposal_odds
+        self.last_chance = math.exp(min(gain, 0.0))
         if gain > -self.rng.standard_exponential():
             self.point = new
             return True

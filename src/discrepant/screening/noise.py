@@ -11,12 +11,15 @@ from discrepant.screening.field_data import FieldData
 from discrepant.screening.problem import NoiseParts
 from discrepant.screening.replicates import Settings, find_settings, within_settings
 from discrepant.screening.scaling import Scale
+from discrepant.screening.size_features import SizeFeatures
 
 
-def noise_parts(data: FieldData, residual: Floats, features: Floats, notes: Notes) -> NoiseParts:
+def noise_parts(data: FieldData, residual: Floats, predicted: Floats, notes: Notes) -> NoiseParts:
+    points = data.points()
+    sizes = SizeFeatures(data.scales, points, predicted, data.uncertainties)
     settings = _settings(data, residual, notes)
     times = data.times
-    if times is None and _in_time_order(data.points(), residual, settings):
+    if times is None and _in_time_order(points, residual, settings):
         times = np.arange(len(residual), dtype=float)
         notes.add(
             "The inputs and the residual drift from row to row, so the rows were taken to be in "
@@ -27,7 +30,8 @@ def noise_parts(data: FieldData, residual: Floats, features: Floats, notes: Note
         times=None if times is None else _in_steps(times, notes),
         settings=settings and settings.labels,
         setting_inputs=settings and settings.inputs,
-        features=features,
+        features=sizes.at(points, predicted, data.uncertainties),
+        feature_sources=sizes.sources,
     )
 
 

@@ -1,7 +1,6 @@
 """Predictions at new inputs, from what a result keeps of its fit."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -60,7 +59,7 @@ def predict(
         raise InputError("This is not the model that was screened: its predictions differ.")
 
     alone, emulator = on_new.at(best), on_new.variances_at(best)
-    discrepancies = fit.for_each_draw(partial(_discrepancy, fit, on_data, points), workers=1)
+    discrepancies = (_discrepancy(fit, on_data, points, draw) for draw in range(len(fit)))
     corrected = mixture(
         [
             Estimate(on_new.at(fit.parameter_values(draw)) + mean, variance + emulator)

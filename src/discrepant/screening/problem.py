@@ -20,6 +20,8 @@ class NoiseParts:
     """The inputs that make up a setting."""
     features: Floats | None = None
     """(row, feature): what the logarithm of the noise's size may follow."""
+    feature_sources: tuple[str, ...] = ()
+    """What each feature is a shape of, in words."""
     known_variances: Floats | None = None
     """Each row's stated measurement variance, in units of `Problem.scale` squared."""
     typical_known: float = 0.0

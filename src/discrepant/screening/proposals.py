@@ -31,6 +31,7 @@ class Sketch:
     known: Booleans
     """Whether a coordinate was on often enough to be sketched."""
     share_on: Floats
+    on_covariance: Floats
 
     @classmethod
     def of(cls, positions: Floats, on: Booleans) -> "Sketch":
@@ -49,7 +50,9 @@ class Sketch:
         scores /= np.sqrt((scores**2).sum(axis=0)) + 1e-300
         correlation = scores.T @ scores * (1 - min(0.5, 0.01 + 10 / len(on)))
         np.fill_diagonal(correlation, 1.0)
-        return cls(centre, scale, skew, correlation, known, counts / len(on))
+        return cls(
+            centre, scale, skew, correlation, known, counts / len(on), np.cov(on.T, bias=True)
+        )
 
 
 class JointProposal:
@@ -112,6 +115,7 @@ class LinearGuide:
     def __init__(self, problem: Problem, anchor: Floats) -> None:
         slopes = residual_slopes(problem, anchor)
         self._columns = [*slopes, problem.residual(anchor) - anchor @ slopes]
+        self._limits = problem.predictor.parameters.limits
         self._latest: list[tuple[Factor, Gaussian]] = []
 
     def given(self, factor: Factor, offset_direction: Floats | None) -> Gaussian:
@@ -127,9 +131,23 @@ class LinearGuide:
         identity, floor = np.eye(len(pull)), 1e-12 * gram.trace() + 1e-300
         best = dposv(curvature + floor * identity, pull, lower=1)[1]
         variance = max(squares - pull.dot(best), floor) / white.shape[1]
-        root, mean, _ = dposv(curvature / variance + identity, pull / variance, lower=1)
+        precision = curvature / variance + identity
+        root, mean, _ = dposv(precision, pull / variance, lower=1)
+        mean = _within(self._limits, mean, precision)
         self._latest = [(factor, Gaussian(mean, root)), *self._latest[:1]]
         return self._latest[0][1]
+
+
+def _within(limits: Floats, mean: Floats, precision: Floats) -> Floats:
+    """A likely point inside the limits: the worst offender goes to its limit, and so on."""
+    best, held = mean, np.zeros(len(mean), dtype=bool)
+    while (excess := np.abs(best) - limits).max() > 0:
+        held[excess.argmax()] = True
+        best, free = np.where(held, best.clip(-limits, limits), mean), ~held
+        if free.any():
+            pull = precision[free][:, held].dot((best - mean)[held])
+            best[free] -= dposv(precision[free][:, free], pull, lower=1)[1]
+    return best
 
 
 def residual_slopes(problem: Problem, scores: Floats) -> Floats:

@@ -5,21 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from discrepant.core.errors import counted, listing
+from discrepant.core.text import number
 from discrepant.io.columns import describe_row
 from discrepant.screening.field_data import FieldData
 from discrepant.screening.fit import Fit
 from discrepant.screening.methods import Outcome
 from discrepant.screening.request import Options
 from discrepant.screening.sampler import Sample
-from discrepant.screening.target import Layout
-
-_OUTLIER_WEIGHT = 0.15
 
 
-def on_noise(
-    data: FieldData, sample: Sample, fit: Fit, layout: Layout, feature_sources: tuple[str, ...]
-) -> Iterator[str]:
-    outliers = np.flatnonzero(sample.precisions < _OUTLIER_WEIGHT)
+def on_noise(data: FieldData, sample: Sample, fit: Fit) -> Iterator[str]:
+    outliers = np.flatnonzero(sample.outliers)
     if len(outliers):
         worst = outliers[np.argsort(sample.precisions[outliers])]
         yield (
@@ -27,26 +23,37 @@ def on_noise(
             f"{listing(describe_row(data.frame, row) for row in worst)}. "
             "If these rows are right, the model has a flaw there that no input explains."
         )
-    if fit.features is not None:
-        on, sources = sample.draws.on[..., layout.slopes], np.array(feature_sources)
+    if feature_sources := sample.target.problem.noise.feature_sources:
+        on, sources = sample.draws.on[..., sample.target.layout.slopes], np.array(feature_sources)
         if on.any(axis=-1).mean() > 0.9:
             chances = {s: on[..., sources == s].any(axis=-1).mean() for s in feature_sources}
             likely = [s for s in chances if chances[s] >= min(0.5, max(chances.values()))]
             yield f"The size of the noise varies with {listing(likely)}. That is not a discrepancy."
     variances = fit.levels[:, :3]
-    _, replicate, serial = (variances / variances.sum(axis=1, keepdims=True)).mean(axis=0)
-    if replicate > 0.5:
+    _, replicate, serial = (variances / variances.sum(axis=1, keepdims=True)).T
+    if np.quantile(replicate, 0.25) > 0.5:
         yield (
-            f"{replicate:.0%} of the noise's variance is shared by rows at one setting. It may be "
-            "an error in setting them up, or a flaw too irregular for these settings to show."
+            "Most of the noise is shared by rows at one setting. It may be an error in setting "
+            "them up, or a flaw too irregular for these settings to show."
         )
-    if fit.times is not None:
-        yield f"{serial:.0%} of the noise's variance is correlated in time." + (
-            " A drift in something that was not measured looks the same." if serial > 0.5 else ""
+    if np.quantile(serial * np.exp(-1 / fit.levels[:, 3]), 0.25) > 0.5:
+        yield (
+            "The noise is strongly correlated in time. A drift in something that was not measured "
+            "looks the same."
         )
 
 
-def on_method(options: Options, outcome: Outcome, fit: Fit) -> Iterator[str]:
+def on_method(data: FieldData, options: Options, outcome: Outcome, fit: Fit) -> Iterator[str]:
+    if rival := outcome.rival:
+        parameters = data.predictor.parameters
+        values = parameters.values(rival.scores)
+        setting = listing(f"{name} = {number(values[name])}" for name in parameters.calibrated)
+        blamed, other = data.names[rival.blamed], data.names[rival.other]
+        yield (
+            f"There is an alternative explanation: with {setting}, a flaw along {other} fits "
+            f"nearly as well as one along {blamed}. The odds between two such explanations are "
+            f"unreliable, so one chain in four was run with {blamed} ruled out."
+        )
     blocks, size = fit.block_rows.shape
     if blocks > 1:
         yield (

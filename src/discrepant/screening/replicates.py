@@ -80,7 +80,7 @@ def _near_twins(points: Floats) -> Settings | None:
     while usual_gap(inputs) > _NEAR:
         if inputs.sum() == 1:
             return None
-        inputs = min((_without(inputs, j) for j in np.flatnonzero(inputs)), key=usual_gap)
+        inputs = min((_without(inputs, j) for j in np.flatnonzero(inputs).tolist()), key=usual_gap)
     tree = KDTree(points[:, inputs])
     close, fairly_close = tree.count_neighbors(tree, [_NEAR, 2 * _NEAR], p=np.inf) - tree.n
     if close < 0.8 * fairly_close or usual_gap(inputs) < 1e-9:

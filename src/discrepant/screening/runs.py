@@ -7,12 +7,13 @@ import pandas as pd
 
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
+from discrepant.core.text import number
 from discrepant.io.columns import find_column, match_names, numbers
 from discrepant.screening.emulated import EmulatedModel
 from discrepant.screening.model import Predictor
 from discrepant.screening.parameters import Parameters
 from discrepant.screening.quantities import column_values, is_missing
-from discrepant.screening.request import reason_to_skip
+from discrepant.screening.roles import reason_to_skip
 from discrepant.screening.scaling import Scale
 
 
@@ -48,8 +49,8 @@ def emulate(
 
     check = model.emulator.validation
     quality = (
-        f"its leave-one-out error is {check.error:.3g}, against a spread of "
-        f"{check.simulated.std():.3g} among the runs"
+        f"its leave-one-out error is {number(float(check.error))}, against a spread of "
+        f"{number(check.simulated.std())} among the runs"
     )
     if not model.emulator.predicts:
         raise InputError(

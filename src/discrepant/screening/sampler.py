@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from discrepant.core.arrays import Floats
+from discrepant.core.arrays import Booleans, Floats
 from discrepant.screening.activity import Activity
 from discrepant.screening.chain import Draws, Round, Snapshot
 from discrepant.screening.chains import Chains, pooled
 from discrepant.screening.diagnostics import Diagnosis, diagnose
 from discrepant.screening.target import Target
+
+_OUTLIER_WEIGHT = 0.15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,8 +32,13 @@ class Sample(NamedTuple):
     """With the chain as a further first axis."""
     snapshots: list[Snapshot]
     precisions: Floats
+    """Each row's mean inverse Student-t weight."""
     activity: Activity
     diagnosis: Diagnosis
+
+    @property
+    def outliers(self) -> Booleans:
+        return self.precisions < _OUTLIER_WEIGHT
 
 
 def sample(

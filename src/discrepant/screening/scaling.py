@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 
-from discrepant.core.arrays import Booleans, Floats
+from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.gp.kernel import Kind
 
 
@@ -20,17 +21,14 @@ class Scale:
 
     @classmethod
     def of_numbers(cls, values: Any, *, ranked: bool = True) -> "Scale":
-        """Min-max scaling or, if `ranked`, its mean with that of the midranks.
+        """Min-max scaling or, if `ranked`, its mean with that of the smoothed ranks.
 
         The ranks keep a long tail or a stray value from squeezing all other rows together.
         """
         levels, counts = np.unique(values, return_counts=True)
         places = _min_max(as_floats(levels))
         if ranked:
-            # Values that differ by rounding alone share a rank.
-            group = np.r_[0, np.cumsum(np.diff(places) > 1e-10)]
-            sizes = np.bincount(group, counts)
-            places = (places + _min_max(sizes.cumsum() - sizes / 2)[group]) / 2
+            places = (places + _smoothed_ranks(as_floats(levels), counts)) / 2
         return cls(int(Kind.NUMBER), levels, places)
 
     @classmethod
@@ -74,6 +72,25 @@ def as_floats(values: Any) -> Floats:
     if values.dtype.kind == "M":
         return (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     return values.astype(float)
+
+
+def _smoothed_ranks(levels: Floats, counts: Integers) -> Floats:
+    """The simplest monotone curve that stays near the midranks: a line for evenly spread values.
+
+    Raw ranks are jagged, so along them a smooth flaw would look rough.
+    """
+    bulk = np.quantile(levels, [0.1, 0.9], weights=counts, method="inverted_cdf")
+    rounding = 1e-10 * (np.ptp(bulk) or np.ptp(levels))
+    distinct = np.r_[True, np.diff(levels) > rounding]
+    group = distinct.cumsum() - 1
+    values, sizes = levels[distinct], np.bincount(group, counts)
+    ranks = _min_max(sizes.cumsum() - sizes / 2)
+    tolerance = max(0.12, 1.8 / np.sqrt(counts.sum()))  # more than chance gives uniform values
+    curve, knots = _min_max(values), [0, len(values) - 1]
+    while (gaps := np.abs(curve - ranks)).max() > min(tolerance, 0.3):
+        knots = sorted([*knots, int(gaps.argmax())])
+        curve = PchipInterpolator(values[knots], ranks[knots])(values).clip(0, 1)
+    return curve[group]
 
 
 def _min_max(ordered: Floats) -> Floats:

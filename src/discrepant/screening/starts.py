@@ -61,8 +61,10 @@ def guess(problem: Problem, scores: Floats) -> Guess:
     distinct = np.triu(np.kron(1 - np.eye(count), np.ones((2, 2))))
     sizes = np.sqrt((bends**2).T @ bends**2) + 1e-12
 
-    active, pairs, columns = np.zeros(count, dtype=bool), [], [np.ones(rows)]
-    left = residual - residual.mean()
+    active = np.zeros(count, dtype=bool)
+    pairs: list[tuple[int, int]] = []
+    columns: list[Floats] = [np.ones(rows)]
+    left: Floats = residual - residual.mean()
     for _ in range(min(_GUESS_TERMS, rows // 4)):
         alone = np.abs(left @ singles) / (np.linalg.norm(singles, axis=0) + 1e-12)
         together = np.abs((bends.T * left) @ bends) / sizes * distinct

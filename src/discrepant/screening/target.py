@@ -12,6 +12,7 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import idamax
 
 from discrepant.core.arrays import Booleans, Floats
 from discrepant.gp.blocks import Blocks
@@ -153,7 +154,7 @@ class Target(ABC):
         changed: int = EVERYTHING,
     ) -> Point | None:
         """Evaluate a position, taking from `base` what has not `changed`. None has density 0."""
-        if np.abs(position).max() > LOG_LIMIT:
+        if abs(position[idamax(position)]) > LOG_LIMIT:
             return None
         misfit = self._misfit(position) if changed & PARAMETERS else base.misfit
         if misfit is None:

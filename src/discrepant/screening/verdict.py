@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from discrepant.core.errors import listing
+from discrepant.core.text import number, probability
 from discrepant.screening.explanations import members
 
 if TYPE_CHECKING:
@@ -18,26 +19,28 @@ def in_words(result: "ScreenResult") -> str:
 
 def is_biased(result: "ScreenResult") -> bool:
     """Whether the observations are, on average, clearly off the model."""
-    _, lower, upper = result.offset
-    least = 3 * result.noise["mean"] + 1e-12 * result.rows["observed"].abs().max()
-    clear = lower > 0 or upper < 0
-    return bool(clear and not (result.fits_exactly and abs(result.offset["mean"]) <= least))
+    mean, lower, upper = result.offset
+    observed = result.rows["observed"]
+    if lower <= 0 <= upper or (observed - result.rows["model"]).mean() / mean < 0.5:
+        return False  # none, or one that the best parameters take away
+    rounding = 3 * result.noise["mean"] + 1e-12 * observed.abs().max()
+    return not (result.fits_exactly and abs(mean) <= rounding)
 
 
 def unresolved_groups(result: "ScreenResult") -> list[list[str]]:
     """Groups that likely hold a mishandled input, with no telling which."""
     names, groups = list(result.inputs.index), []
-    for group, probability in result.groups["at_least_one"].items():
+    for group, chance in result.groups["at_least_one"].items():
         inside = members(str(group), names)
         likeliest = result.inclusion[inside].max()
-        if likeliest < SURE and probability > max(result.threshold, likeliest + 0.1):
+        if likeliest < SURE and chance > max(result.threshold, likeliest + 0.1):
             groups.append([name for name in inside if result.inclusion[name] > 0.05] or inside)
     return [group for group in groups if not any(set(group) < set(other) for other in groups)]
 
 
 def _sentences(result: "ScreenResult") -> Iterator[str]:
     direction = "above" if result.offset["mean"] > 0 else "below"
-    bias = f"the observations lie {abs(result.offset['mean']):.3g} {direction} it on average"
+    bias = f"the observations lie {number(abs(result.offset['mean']))} {direction} it on average"
     if result.fits_exactly:
         apart = f", except that {bias}" if is_biased(result) else ""
         yield f"The model fits the observations to rounding{apart}."
@@ -52,7 +55,7 @@ def _sentences(result: "ScreenResult") -> Iterator[str]:
         if is_biased(result):
             yield f"The model is also biased: {bias}."
         return
-    chance = f"the probability that it depends on any is {result.any_discrepancy:.2f}"
+    chance = f"the probability that it depends on any is {probability(result.any_discrepancy)}"
     if result.any_discrepancy > 0.5 and result.method == "exact":
         yield f"The discrepancy may depend on an input, but none stands out: {chance}."
     elif is_biased(result):
@@ -60,8 +63,8 @@ def _sentences(result: "ScreenResult") -> Iterator[str]:
     else:
         yield f"No discrepancy was found along {listing(result.inputs.index, 5)}."
     yield (
-        f"A flaw much smaller than the noise, which is about {result.noise['mean']:.2g} here, "
-        f"could go unseen in {result.rows_used:,} rows."
+        f"A flaw much smaller than the noise, which is about {number(result.noise['mean'], 2)} "
+        f"here, could go unseen in {result.rows_used:,} rows."
     )
 
 
@@ -72,17 +75,18 @@ def _findings(result: "ScreenResult") -> Iterator[str]:
     if sure:
         yield f"The model mishandles {listing(sure)}."
     for group in groups:
-        probability = result.at_least_one(*group)
+        chance = result.at_least_one(*group)
         yield (
-            f"At least one of {listing(group)} is {'' if probability >= SURE else 'probably '}"
-            f"mishandled (probability {probability:.2f}), but the data cannot tell which."
+            f"At least one of {listing(group)} is {'' if chance >= SURE else 'probably '}"
+            f"mishandled (probability {probability(chance)}), but the data cannot tell which."
         )
     if doubtful := [f"{name} ({result.inclusion[name]:.2f})" for name in alone if name not in sure]:
         also = "It may also mishandle" if sure or groups else "The model may mishandle"
         yield f"{also} {listing(doubtful)}, though the evidence is not strong."
     if alone:
-        effects = listing(f"{result.inputs.loc[name, 'effect']:.2g} along {name}" for name in alone)
+        sizes = result.inputs["effect"]
+        effects = listing(f"{number(sizes[name], 2)} along {name}" for name in alone)
         yield (
             f"The typical error in {result.observed} is {effects}, "
-            f"beside noise of {result.noise['mean']:.2g}."
+            f"beside noise of {number(result.noise['mean'], 2)}."
         )
