@@ -9,6 +9,7 @@ import pandas as pd
 
 from discrepant.core.arrays import Floats
 from discrepant.core.seeds import Seed
+from discrepant.examples.drift import drift
 
 INPUTS = ["sun", "diffuse", "air_temperature", "panel_temperature", "wind"]
 MODEL = "rating * sun / 1000"
@@ -33,34 +34,25 @@ def measure(days: int = 7, *, minutes: int = 60, seed: Seed = 0) -> pd.DataFrame
     time = pd.date_range("2024-08-01", periods=days * 1440 // minutes, freq=f"{minutes}min")
     hours = np.arange(len(time)) * minutes / 60
 
-    def drift(memory_hours: float) -> Floats:
-        return _drift(len(time), np.exp(-minutes / 60 / memory_hours), rng)
+    def wander(memory_hours: float) -> Floats:
+        return drift(len(time), np.exp(-minutes / 60 / memory_hours), rng)
 
     height = np.clip(1.05 * np.cos(2 * np.pi * (hours - 12) / 24) + 0.1, 0, None) / 1.15
-    cloud = 1 / (1 + np.exp(1.2 - drift(12) - drift(0.5)))
+    cloud = 1 / (1 + np.exp(1.2 - wander(12) - wander(0.5)))
     sun = 1000 * height * (1 - 0.75 * cloud)
-    air = 21 + 5 * np.cos(2 * np.pi * (hours - 15) / 24) + 4 * drift(36) + 0.5 * drift(0.5)
-    wind = 2.5 * np.exp(0.4 * drift(8) + 0.4 * drift(0.3))
-    panel = air + sun / (20 + 6 * wind) + 1.5 * drift(0.3)
+    air = 21 + 5 * np.cos(2 * np.pi * (hours - 15) / 24) + 4 * wander(36) + 0.5 * wander(0.5)
+    wind = 2.5 * np.exp(0.4 * wander(8) + 0.4 * wander(0.3))
+    panel = air + sun / (20 + 6 * wind) + 1.5 * wander(0.3)
     power = RATING * sun / 1000 * (1 - _LOSS_PER_KELVIN * (panel - 25))
     record = pd.DataFrame(
         {
             "sun": sun,
-            "diffuse": sun * (0.12 + 0.7 * cloud) * np.exp(0.1 * drift(0.5)),
+            "diffuse": sun * (0.12 + 0.7 * cloud) * np.exp(0.1 * wander(0.5)),
             "air_temperature": air,
             "panel_temperature": panel,
             "wind": wind,
-            "power": power + _NOISE * (0.8 * drift(0.01) + 0.6 * drift(1)),
+            "power": power + _NOISE * (0.8 * wander(0.01) + 0.6 * wander(1)),
         },
         time.rename("time"),
     )
     return record[height > 0.05].round(2).reset_index()
-
-
-def _drift(count: int, persistence: float, rng: np.random.Generator) -> Floats:
-    """A first-order autoregression of unit variance."""
-    values = rng.standard_normal(count)
-    values[1:] *= np.sqrt(1 - persistence**2)
-    for i in range(1, count):
-        values[i] += persistence * values[i - 1]
-    return values

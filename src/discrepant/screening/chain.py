@@ -15,7 +15,7 @@ from discrepant.screening.proposals import Sketch
 from discrepant.screening.target import DEGREES_OF_FREEDOM, Point, Target
 
 _SNAPSHOTS = 12  # weights are as long as the data, so a round keeps only a few sets
-_SLOPE_FLIPS = 3.0  # attempts a sweep, shared among all slopes
+_SLOPE_FLIPS = 2.0  # attempts a sweep, shared among all slopes
 _INPUT_FLIPS = 12.0
 
 
@@ -151,6 +151,7 @@ class _Schedule:
                 self._flips[part] = min(1, attempts * (1 + plan.warming_up) / count)
         if plan.flip_acceptance is not None:  # a hopeless switch is still tried now and then
             self._flips *= np.clip((plan.flip_acceptance / 0.02) ** 0.25, 0.2, 1)
+        self._carry = np.full(layout.gain, 0.15)
         self._stand_ins: list[tuple[tuple[int, int], float]] = []
         if sketch is not None:
             share = sketch.share_on[: layout.gain]
@@ -159,6 +160,7 @@ class _Schedule:
                 doubt = 4 * share * (1 - share)
                 self._flips[layout.rates] += 2 * doubt[layout.rates]
                 self._flips[layout.slopes] += 0.5 * doubt[layout.slopes]
+                self._carry += 0.6 * doubt
                 self._stand_ins = _stand_ins(sketch.on_covariance[layout.rates, layout.rates])
 
     def sweep(self, count: int) -> None:
@@ -187,10 +189,11 @@ class _Schedule:
         attempts = np.arange(len(flips)).repeat((flips + rng.random(len(flips))).astype(int))
         rng.shuffle(attempts)
         for j in attempts.tolist():
-            walker.flip([j], carry=j < inputs and rng.random() < 0.3)
+            walker.flip([j], carry=j < inputs and rng.random() < self._carry[j])
             self.flip_chances[j][0] += walker.last_chance
             self.flip_chances[j][1] += 1
-        walker.swap(carry=rng.random() < 0.7)
+        if self._plan.warming_up or rng.random() < 0.5:
+            walker.swap(carry=rng.random() < 0.5)
         for pair, chance in self._stand_ins:
             for _ in range(int(chance + rng.random())):
                 walker.swap(pair, carry=True)
