@@ -97,7 +97,7 @@ def _check(members: Floats | Spilled, observed: Floats, plan: Plan, notes: Notes
 
 
 def _without_rounding(members: Floats | Spilled, observed: Floats, job: Job) -> Floats:
-    """Make an observation equal to a member from which only rounding parts it.
+    """Make an observation equal to members from which only rounding parts it.
 
     Where all members are alike, as over sea ice, the least difference would be a finding.
     """
@@ -106,10 +106,11 @@ def _without_rounding(members: Floats | Spilled, observed: Floats, job: Job) -> 
         c for each in recipes for labels in each.conversions.values() for c in labels.values()
     ]
     offset = max(abs(change.offset) for change in changes)
-    flat = observed.ravel().copy()
-    sample = members[:: max(1, members.shape[0] // 8), :]
-    alike = np.fmin.reduce(sample) == np.fmax.reduce(sample)
-    usual = np.fmax.reduce(sample).astype(float)
-    near = alike & (abs(flat - usual) <= job.rounding * (abs(flat) + offset))
-    flat[near] = usual[near]
-    return flat.reshape(observed.shape)
+    flat = observed.ravel()
+    allowed = job.rounding * (abs(flat) + offset)
+    found, near = np.full(flat.shape, np.nan), np.ones(flat.shape, bool)
+    for row in range(0, members.shape[0], max(1, members.shape[0] // 8)):
+        values = members[row : row + 1, :][0]
+        near &= ~(abs(values - flat) > allowed)
+        found = np.where(np.isnan(found), values, found)
+    return np.where(near & ~np.isnan(found + flat), found, flat).reshape(observed.shape)

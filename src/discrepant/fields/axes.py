@@ -36,6 +36,12 @@ class Axis:
         return float(np.median(np.diff(self.bounds)))
 
     @property
+    def is_uneven(self) -> bool:
+        """Whether these look like chosen rows, and not like a grid."""
+        gaps = np.diff(np.sort(self.centres))
+        return len(gaps) > 1 and bool((abs(np.log(gaps[1:] / gaps[:-1])) > np.log(1.4)).any())
+
+    @property
     def shares(self) -> Floats:
         """Each cell's share of the globe's area, along this axis. A point has 1."""
         return np.ones(1) if self.is_point else np.diff(self._measure(self.bounds))[:, 0]
@@ -96,7 +102,7 @@ def distinct(name: Direction, centres: Floats) -> Integers:
     values = folded(centres) if name == "lon" else centres
     order = np.argsort(values, kind="stable")
     gaps = np.diff(values[order])
-    apart = gaps > min(SAME_PLACE, 0.1 * np.median(gaps)) if len(gaps) else gaps > 0
+    apart = gaps > min(SAME_PLACE, 0.1 * float(np.median(gaps))) if len(gaps) else gaps > 0
     return np.sort(np.minimum.reduceat(order, np.flatnonzero(np.append(True, apart))))
 
 
@@ -124,6 +130,9 @@ def midway_bounds(name: Direction, centres: Floats, *, closed: bool = False) -> 
     order = np.argsort(values)
     gaps = np.diff(values[order])
     above, below = _round_gaps(gaps, closed) if name == "lon" else _polar_gaps(values[order], gaps)
+    # A gap far wider than its neighbours is a part of the grid that was cut out.
+    hole = np.flatnonzero(above[:-1] > 2.5 * np.maximum(below[:-1], above[1:]))
+    above[hole], below[hole + 1] = below[hole], above[hole + 1]
     bounds = np.empty((len(centres), 2))
     bounds[order] = centres[order, None] + np.column_stack([-below, above]) / 2
     return bounds if name == "lon" else np.clip(bounds, -90, 90)

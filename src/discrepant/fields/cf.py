@@ -1,7 +1,7 @@
 """What part each variable of a dataset plays, by the CF conventions and by common habit."""
 
 import re
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -95,7 +95,9 @@ def bounds_of(dataset: xr.Dataset, name: Hashable) -> xr.Variable | None:
         if bounds is None or not set(coordinate.dims) < set(bounds.dims):
             continue
         corners = [dim for dim in bounds.dims if dim not in coordinate.dims]
-        corner = min(corners, key=lambda dim: (bounds.sizes[dim] < 2, bounds.sizes[dim] != 2))
+        # Corners have no coordinate, and number two, unless the cells are polygons.
+        ranks = {d: (d in dataset.variables, n < 2, n != 2) for d, n in bounds.sizes.items()}
+        corner = min(corners[::-1], key=ranks.__getitem__)
         # Joining files in xarray repeats the bounds along time or the members.
         bounds = bounds.isel({dim: 0 for dim in corners if dim != corner})
         return bounds.transpose(*coordinate.dims, corner)
@@ -114,18 +116,15 @@ def field_names(dataset: xr.Dataset) -> list[str]:
     for variable in dataset.variables.values():
         for key in ("bounds", "climatology", "grid_mapping", "cell_measures", "formula_terms"):
             described.update(attribute(variable, key).split())
-    data = {
-        str(name): variable
+    return [
+        str(name)
         for name in dataset.data_vars
         if (variable := dataset.variables[name]).dtype.kind in "iufb"
         and name not in described
         and not _BOUNDS.fullmatch(str(name))
         and not direction(name, variable)
         and not is_time(name, variable)
-    }
-    horizontal = horizontal_dims(dataset)
-    mapped = [name for name, variable in data.items() if _touches(variable, horizontal)]
-    return mapped or list(data)
+    ]
 
 
 def horizontal_dims(dataset: xr.Dataset) -> set[Hashable]:
@@ -134,7 +133,3 @@ def horizontal_dims(dataset: xr.Dataset) -> set[Hashable]:
     for name, variable in dataset.variables.items():
         found[direction(name, variable)].update(variable.dims)
     return found["lat"] or found["lon"]
-
-
-def _touches(variable: xr.Variable, dims: Collection[Hashable]) -> bool:
-    return any(dim in dims for dim in variable.dims)

@@ -29,11 +29,15 @@ def read_grid(
     if lat is None and (rotated := _rotated(dataset, variable)):
         notes.add(f"Latitudes and longitudes of {place} were computed from its rotated pole.")
         return rotated, {}
+    if lat is not None and not _is_latitude_axis(dataset.variables[lat]):
+        notes.add(f"{lat} in {place} is not a row of latitudes, so no grid was assumed.")
+        return Rectilinear(), {}
     axes: dict[str, Axis] = {}
     kept: dict[Hashable, Integers] = {}
-    for direction, found in ("lat", lat), ("lon", lon):
+    found_for: dict[cf.Direction, Hashable | None] = {"lat": lat, "lon": lon}
+    for direction, found in found_for.items():
         if found is not None and not _is_averaged(dataset, variable, found):
-            axis, positions = _axis(dataset, found, direction, place, notes)  # type: ignore[arg-type]
+            axis, positions = _axis(dataset, found, direction, place, notes)
             axes[direction] = axis
             if axis.dim is not None:
                 kept[axis.dim] = positions
@@ -48,9 +52,17 @@ def coordinate_name(
     candidates = [
         name
         for name, other in dataset.variables.items()
-        if set(other.dims) <= set(dims) and cf.direction(name, other) == direction
+        if other is not variable
+        and set(other.dims) <= set(dims)
+        and cf.direction(name, other) == direction
     ]
     return max(candidates, key=lambda n: (dataset.variables[n].ndim, n in named), default=None)
+
+
+def _is_latitude_axis(variable: xr.Variable) -> bool:
+    values = np.ravel(cf.degrees(variable))
+    on_globe = variable.ndim < 2 and (abs(values) <= 90 + SAME_PLACE).all()
+    return bool(on_globe and len(np.unique(values)) == len(values))
 
 
 def _is_averaged(dataset: xr.Dataset, variable: xr.Variable, name: Hashable) -> bool:
@@ -65,9 +77,8 @@ def _axis(
 ) -> tuple[Axis, Integers]:
     coordinate = dataset.variables[name]
     centres = np.atleast_1d(cf.degrees(coordinate))
-    limit = 90 + SAME_PLACE if direction == "lat" else 720
-    if coordinate.ndim > 1 or not len(centres) or not (abs(centres) <= limit).all():
-        raise InputError(f"{name} in {place} does not hold {direction} values in degrees.")
+    if coordinate.ndim > 1 or not (abs(centres) <= 720).all():
+        raise InputError(f"{name} in {place} is not a row of longitudes in degrees.")
     kept = distinct(direction, centres)
     repeats = len(centres) - len(kept)
     if repeats > len(kept):
@@ -154,5 +165,5 @@ def _rotated(dataset: xr.Dataset, variable: xr.Variable) -> Scattered | None:
         Axis("lat", dims[0], lat, midway_bounds("lat", lat)),
         Axis("lon", dims[1], lon, midway_bounds("lon", lon)),
     )
-    places = unrotated(*plain.places, float(pole[0]), float(pole[1]))
+    places = unrotated(*plain.places, *np.array(pole, float).ravel())
     return Scattered(plain.sizes, places, _shares(plain.area), _labels(dataset, dims))

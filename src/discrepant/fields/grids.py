@@ -100,6 +100,7 @@ class Scattered:
 
     def areas_within(self, boxes: Floats) -> Weights:
         """The area of the cells whose centres lie in each box."""
+        assert self.area is not None
         lat, lon = self.places
         rows = []
         for south, north, west, east in boxes:

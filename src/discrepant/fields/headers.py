@@ -37,6 +37,8 @@ class Header:
     entries: dict[str, Entry]
     fields: tuple[str, ...]
     """The variables that are data, and not part of the grid."""
+    extras: tuple[str, ...]
+    """Data that lie beside a grid and not on it, such as a global mean or a model constant."""
     sizes: dict[Hashable, int]
     stamps: dict[Hashable | None, Stamps]
     horizontal: frozenset[Hashable]
@@ -86,11 +88,13 @@ def _header(origin: Origin, name: str, dataset: xr.Dataset) -> Header:
         str(key): Entry(variable.dims, cf.units_of(variable), variable.dtype)
         for key, variable in dataset.variables.items()
     }
-    fields = tuple(cf.field_names(dataset))
+    horizontal = frozenset(cf.horizontal_dims(dataset))
+    data = cf.field_names(dataset)
+    fields = tuple([each for each in data if horizontal & set(entries[each].dims)] or data)
+    extras = tuple(each for each in data if each not in fields)
     if fields and not any(dataset.variables[each].size for each in fields):
         raise InputError(f"There are no values in {name}: one of its dimensions is empty.")
     stamps = {each.dim: each for each in read_stamps(dataset, name)}
-    horizontal = frozenset(cf.horizontal_dims(dataset))
     labels = {
         key: np.atleast_1d(variable.values)
         for key, variable in dataset.variables.items()
@@ -105,4 +109,4 @@ def _header(origin: Origin, name: str, dataset: xr.Dataset) -> Header:
         if not cf.is_time(key, variable) and not any(cf.is_vertical(d, None) for d in variable.dims)
     }
     sizes = dict(dataset.sizes)
-    return Header(origin, name, entries, fields, sizes, stamps, horizontal, labels, traits)
+    return Header(origin, name, entries, fields, extras, sizes, stamps, horizontal, labels, traits)

@@ -50,6 +50,7 @@ def read_layout(
     dataset: xr.Dataset, name: str, apart: Collection[Hashable], place: str, notes: Notes
 ) -> Layout:
     """`apart` are the dimensions of members and time."""
+    dataset = _with_fixed_places(dataset, apart)
     variable = dataset.variables[name]
     sizes = {dim: size for dim, size in variable.sizes.items() if dim not in apart}
     grid, distinct = read_grid(dataset, name, list(sizes), place, notes)
@@ -62,6 +63,16 @@ def read_layout(
     }
     kept = {dim: distinct.get(dim, np.arange(size)) for dim, size in sizes.items()}
     return Layout(sizes, coords, grid, kept, tuple(dim for dim in sizes if dim not in grid.sizes))
+
+
+def _with_fixed_places(dataset: xr.Dataset, apart: Collection[Hashable]) -> xr.Dataset:
+    """Joining files repeats a grid's latitudes for each member, and WRF does so for each time."""
+    repeated = {
+        key: each.isel({dim: 0 for dim in each.dims if dim in apart})
+        for key, each in dataset.variables.items()
+        if set() < set(each.dims) & set(apart) < set(each.dims) and cf.direction(key, each)
+    }
+    return dataset.assign_coords(repeated) if repeated else dataset
 
 
 def parse_selection(select: Texts | Mapping[str, Any] | None) -> dict[str, Any]:

@@ -48,6 +48,8 @@ def match(
     pairs = choose_variables(runs, seen, options, notes)
     runs = _holding(runs, [name for pair in pairs for name in pair.ensemble.inputs], notes)
     members = _members(runs, seen, pairs, options, notes)
+    if not texts(options.variables):
+        pairs = _varying(pairs, members, notes)
     _check_names(request, pairs, members, seen)
     plans = [plan_variable(pair, members, seen, request, notes) for pair in pairs]
     traits = members.traits
@@ -113,7 +115,7 @@ def _by_position(values: np.ndarray, runs: Sequence[Header], options: FieldOptio
             f"and {values.shape} is not that. Give an xarray object."
         )
     with opened(header.origin) as dataset:
-        frame = dataset.drop_vars(header.fields).drop_dims(dim or [], errors="ignore").load()
+        frame = dataset.drop_vars(header.fields).drop_dims([dim], errors="ignore").load()
     return frame.assign({pair.name: ([d for d in dims if d != dim], np.ma.filled(values, np.nan))})
 
 
@@ -134,6 +136,20 @@ def _members(
     dims = {dim for entry in entries for dim in entry.dims}
     names = list(dict.fromkeys(name for pair in pairs for name in pair.ensemble.inputs))
     return find_members(runs, names, options.member_dim, dims, notes)
+
+
+def _varying(pairs: list[Pair], members: Members, notes: Notes) -> list[Pair]:
+    """The pairs without fixed fields, such as orography, that lack the member dimension."""
+    entries = {name: e for header in members.groups[0] for name, e in header.entries.items()}
+    fixed = [
+        pair.name
+        for pair in pairs
+        if (entry := entries.get(pair.ensemble.text)) and members.dim not in (None, *entry.dims)
+    ]
+    if fixed and len(fixed) < len(pairs):
+        notes.add(f"Left out what is the same in every member: {listing(fixed)}.")
+        return [pair for pair in pairs if pair.name not in fixed]
+    return pairs
 
 
 def _check_names(

@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -54,11 +54,17 @@ def find_members(
     """`names` are the variables to be read. A member dimension is not among `observed_dims`."""
     groups, stems = _grouped(headers, names)
     dim = _member_dim(headers, names, member_dim, observed_dims, len(groups), notes)
+    if any(dim in header.stamps for header in headers) and dim is not None:  # years as members
+        groups = [[_untimed(header, dim) for header in group] for group in groups]
     sizes = [1 if dim is None else _size(group, dim) for group in groups]
     refuse_above(MAX_MEMBERS, sum(sizes), "members")
     if len(headers) > 1:
         notes.add(f"Read {counted(len(headers), 'file')} as {counted(sum(sizes), 'member')}.")
     return Members(groups, dim, _labels(groups, stems, sizes, dim))
+
+
+def _untimed(header: Header, dim: Hashable) -> Header:
+    return replace(header, stamps={key: each for key, each in header.stamps.items() if key != dim})
 
 
 def clash(headers: Sequence[Header], names: Collection[str]) -> tuple[Header, Header, str] | None:

@@ -109,6 +109,8 @@ def plan_variable(
         2.0**-22 if single else 1e-13,
         chunk,
     )
+    if errors and (time.averages or space.averages):
+        notes.add("Errors were averaged like the observations, as though they were fully shared.")
     return Plan(job, sizes, coords, file_order, units, (runs, observed))
 
 

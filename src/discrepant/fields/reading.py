@@ -1,7 +1,7 @@
 """Reading blocks of a record as plain arrays, each file checked against the first."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,9 +17,10 @@ from discrepant.fields.axes import SAME_PLACE, folded
 from discrepant.fields.grids import cell_count
 from discrepant.fields.layouts import Layout
 from discrepant.fields.records import Piece, Record, Track
-from discrepant.fields.units import Conversion
+from discrepant.fields.timelines import month_lengths
+from discrepant.fields.units import MEAN_MONTH, Conversion
 from discrepant.fields.weights import shared_positions
-from discrepant.io.gridded import opened, reading
+from discrepant.io.gridded import Origin, open_gridded, opened, reading
 from discrepant.io.gridded_missing import with_gaps
 
 
@@ -51,7 +52,7 @@ class Reader:
 
     def __init__(self, record: Record, recipe: Recipe, members: slice, notes: Notes) -> None:
         self._record, self._recipe, self._members, self._notes = record, recipe, members, notes
-        self._open: dict[int, tuple[ExitStack, xr.Dataset]] = {}
+        self._open: dict[int, tuple[Origin, xr.Dataset]] = {}
         self._member_labels: np.ndarray | None = None
         self.shape = members.stop - members.start, *recipe.cells
 
@@ -61,7 +62,7 @@ class Reader:
         inputs = {name: self._variable(name, steps) for name in recipe.conversions}
         values = next(iter(inputs.values()))
         if recipe.formula is not None:
-            values = recipe.final(self._derived(recipe.formula, inputs))
+            values = self._converted(self._derived(recipe.formula, inputs), recipe.final, steps)
         if recipe.error is not None:
             error = inputs[recipe.error]
             if (error < 0).any():
@@ -71,7 +72,18 @@ class Reader:
 
     def close(self) -> None:
         while self._open:
-            self._open.popitem()[1][0].close()
+            self._close_oldest()
+
+    def _close_oldest(self) -> None:
+        origin, dataset = self._open.pop(next(iter(self._open)))
+        with reading(origin):
+            dataset.close()
+
+    def _converted(self, values: Floats, change: Conversion, steps: Integers) -> Floats:
+        if not change.months:
+            return change(values)
+        lengths = month_lengths(self._record.timeline)[steps, None, None]
+        return change(values) * (lengths / MEAN_MONTH) ** change.months
 
     def _derived(self, formula: Formula, inputs: Mapping[str, Floats]) -> Floats:
         doubles = {name: inputs[name].astype(float) for name in formula.names}
@@ -84,7 +96,11 @@ class Reader:
     def _variable(self, name: str, steps: Integers) -> Floats:
         track: Track = self._record.tracks[name]
         runs = np.split(steps, np.flatnonzero(np.diff(track.piece[steps])) + 1)
-        blocks = [self._block(name, track.pieces[track.piece[r[0]]], track.step[r]) for r in runs]
+        blocks = []
+        for run in runs:
+            piece = track.pieces[track.piece[run[0]]]
+            values = self._block(name, piece, track.step[run])
+            blocks.append(self._converted(values, self._recipe.conversions[name][piece.units], run))
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
 
     def _block(self, name: str, piece: Piece, steps: Integers) -> Floats:
@@ -106,18 +122,18 @@ class Reader:
         values = values.transpose([part.dims.index(dim) for dim in order])
         leading = part.sizes.get(recipe.member_dim, 1), part.sizes.get(piece.time_dim, 1)
         values = values.reshape(*leading, *(part.sizes.get(dim, 1) for dim in lengths))
-        values = recipe.conversions[name][piece.units](values)
         shape = leading[0], len(steps)
         return np.broadcast_to(values, (*shape, *lengths.values())).reshape(*shape, *recipe.cells)
 
     def _member_positions(self, dataset: xr.Dataset, piece: Piece) -> Integers:
         dim = self._recipe.member_dim
         positions = np.arange(self._members.start, self._members.stop)
-        if dim not in dataset.variables:
+        origins = {id(p.origin) for track in self._record.tracks.values() for p in track.pieces}
+        if dim not in dataset.variables or len(origins) == 1:
             return positions
         if self._member_labels is None:
-            with self._dataset(next(iter(self._record.tracks.values())).pieces[0]) as first:
-                self._member_labels = first[dim].values
+            with opened(next(iter(self._record.tracks.values())).pieces[0].origin) as first:
+                self._member_labels = first.variables.get(dim, dataset.variables[dim]).values
         labels = dataset.variables[dim].values
         return _reordering(labels, self._member_labels, dim, piece)[positions]
 
@@ -126,9 +142,8 @@ class Reader:
         key = id(piece.origin)
         if key not in self._open:
             if len(self._open) > len(self._record.tracks) + 1:
-                self._open.pop(next(iter(self._open)))[0].close()
-            stack = ExitStack()
-            self._open[key] = stack, stack.enter_context(opened(piece.origin))
+                self._close_oldest()
+            self._open[key] = piece.origin, open_gridded(piece.origin)
         self._open[key] = self._open.pop(key)  # the least recently used comes first
         with reading(piece.origin):
             yield self._open[key][1]
@@ -166,11 +181,10 @@ def _positions(
         tolerance = SAME_PLACE if cf.direction(key, reference) else None
         if _alike(values, wanted, tolerance):
             continue
-        if reference.dims[0] in positions:
-            order = _reordering(values, wanted, key, piece, tolerance)
-            if reference.dims != (key,) and key not in _axes(layout):
-                raise _other_coordinate(key, piece)
-            positions[reference.dims[0]] = order[layout.kept[reference.dims[0]]]
+        if key not in _axes(layout):
+            raise _other_coordinate(key, piece)
+        if (dim := reference.dims[0]) in positions:
+            positions[dim] = _reordering(values, wanted, key, piece, tolerance)[layout.kept[dim]]
     return positions
 
 
@@ -192,10 +206,10 @@ def _reordering(
     """The position among `values` of each wanted one."""
     if np.array_equal(values, wanted):
         return np.arange(len(wanted))
-    order = shared_positions(values, wanted, tolerance=near)[0] if values.ndim == 1 else []
+    order = shared_positions(values, wanted, tolerance=near)[0]
     if len(order) < len(wanted):
         raise _other_coordinate(key, piece)
-    return np.asarray(order)
+    return order
 
 
 def _other_coordinate(key: Hashable, piece: Piece) -> InputError:

@@ -83,7 +83,7 @@ class Reduced:
     in_any: Booleans
     """The cells of the shared grid that some member has."""
     in_all: Booleans
-    """Those that every member has, among the members with any value at that time and level."""
+    """Those that every member has, among the members with any value in the cell's regions."""
     notes: list[str]
 
 
@@ -99,10 +99,14 @@ def reduce_members(task: tuple[Reduction, Sequence[Share], np.dtype]) -> Reduced
                 "Some members lack values at some times. A mean is missing unless "
                 f"{COMPLETE:.0%} of its time has them."
             )
-        present = ~np.isnan(fields)
+        present, cells = ~np.isnan(fields), reduction.cells(fields)
         in_any = in_any | present.any(axis=0)
-        in_all = in_all & (present | ~present.any(axis=-1, keepdims=True)).all(axis=0)
-        values.append(reduction.cells(fields).astype(dtype, copy=False))
+        if reduction.space.regions is not None and not present.all():
+            counted = (
+                ~np.isnan(cells).reshape(-1, cells.shape[-1]) @ reduction.space.regions.weights
+            )
+            in_all = in_all & (present | (counted == 0).reshape(present.shape)).all(axis=0)
+        values.append(cells.astype(dtype, copy=False))
     return Reduced(values, in_any, in_all, list(notes))
 
 

@@ -1,5 +1,6 @@
 """Bringing two horizontal grids onto one."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
@@ -46,12 +47,13 @@ def regridding(ensemble: Grid, observed: Grid, notes: Notes) -> Regridding | Non
     for grid, place in (ensemble, ENSEMBLE), (observed, OBSERVATIONS):
         if not is_map(grid):
             raise _lacking("latitude and longitude", place)
-    if isinstance(ensemble, Scattered) and isinstance(observed, Scattered):
-        return _same_places(ensemble, observed, notes)
-    if isinstance(observed, Scattered) and observed.area is None:
-        cells = ensemble.cells_at(*observed.places)
-        notes.add("Each observed place was compared with the ensemble's cell that holds it.")
-        return _at_observed(ensemble, observed, cells, notes) if len(observed.sizes) == 1 else None
+    if not isinstance(observed, Scattered):
+        return None
+    if isinstance(ensemble, Scattered) and (same := _same_places(ensemble, observed, notes)):
+        return same
+    if observed.area is None and len(observed.sizes) == 1 and ensemble.area is not None:
+        notes.add("Each observed place was compared with the ensemble's cell that it lies in.")
+        return _at_observed(ensemble, observed, ensemble.cells_at(*observed.places), notes)
     return None
 
 
@@ -60,8 +62,12 @@ def unchanged(grid: Grid) -> Means:
 
 
 def _rectilinear(ensemble: Rectilinear, observed: Rectilinear, notes: Notes) -> Regridding:
-    lat = _shared_axis(ensemble.lat, observed.lat, notes)
-    lon = _shared_axis(ensemble.lon, observed.lon, notes)
+    # The grid with the larger cells is the shared one, but it never splits the other's cells much.
+    sizes = [math.prod(axis.width for axis in grid.axes) for grid in (ensemble, observed)]
+    both_maps = is_map(ensemble) and is_map(observed)
+    favour = 1.0 if not both_maps else 1.5 if sizes[0] > 1.01 * sizes[1] else 1 / 1.5
+    lat = _shared_axis(ensemble.lat, observed.lat, favour, notes)
+    lon = _shared_axis(ensemble.lon, observed.lon, favour, notes)
     grid = Rectilinear(lat.axis, lon.axis)
     for place, source in (ENSEMBLE, ensemble), (OBSERVATIONS, observed):
         if place in lat.regridded + lon.regridded:
@@ -80,7 +86,9 @@ def _shape(grid: Rectilinear) -> str:
     return " x ".join(str(len(axis)) for axis in grid.axes)
 
 
-def _shared_axis(ensemble: Axis | None, observed: Axis | None, notes: Notes) -> _SharedAxis:
+def _shared_axis(
+    ensemble: Axis | None, observed: Axis | None, favour: float, notes: Notes
+) -> _SharedAxis:
     one = picking(np.zeros(1, int), 1)
     if ensemble is None or observed is None:
         if ensemble is not None:
@@ -95,7 +103,9 @@ def _shared_axis(ensemble: Axis | None, observed: Axis | None, notes: Notes) -> 
                 f"observations at {observed.centres[0]:g}."
             )
         return _SharedAxis(observed, one, one)
-    return _same_cells(ensemble, observed, notes) or _coarser_cells(ensemble, observed, notes)
+    coarser = favour * ensemble.width > 1.01 * observed.width
+    on_ensemble = ensemble.is_point or (coarser and not observed.is_point)
+    return _same_cells(ensemble, observed, notes) or _onto(ensemble, observed, on_ensemble, notes)
 
 
 def _lone(axis: Axis) -> Axis | None:
@@ -123,23 +133,21 @@ def _same_cells(ensemble: Axis, observed: Axis, notes: Notes) -> _SharedAxis | N
     here, there = same_centres(ensemble, observed)
     if not len(here):
         return None
-    if len(here) < max(len(ensemble), len(observed)):
+    picked = len(here) == len(observed) and observed.is_uneven and not observed.stated
+    if len(here) < max(len(ensemble), len(observed)) and not picked:
         widths = np.diff(ensemble.bounds[here]) / np.maximum(np.diff(observed.bounds[there]), 1e-30)
         inside = min((ensemble.cells_at(observed.centres) >= 0).sum(), len(ensemble))
         if abs(np.median(widths) - 1) > 0.05 or len(here) < inside:
             return None
     axis = observed.take(there)
-    if ensemble.stated and not observed.stated:
+    if (ensemble.stated or len(here) < len(ensemble)) and not observed.stated:
         turns = np.round((axis.centres - ensemble.centres[here]) / 360) * 360
         axis = replace(axis, bounds=ensemble.bounds[here] + turns[:, None])
     _note_extent(axis, ensemble, observed, notes)
     return _SharedAxis(axis, picking(here, len(ensemble)), picking(there, len(observed)))
 
 
-def _coarser_cells(ensemble: Axis, observed: Axis, notes: Notes) -> _SharedAxis:
-    on_ensemble = ensemble.is_point or (
-        not observed.is_point and ensemble.width > 1.01 * observed.width
-    )
+def _onto(ensemble: Axis, observed: Axis, on_ensemble: bool, notes: Notes) -> _SharedAxis:
     target, source = (ensemble, observed) if on_ensemble else (observed, ensemble)
     weights = source.weights_onto(target)
     cells = np.flatnonzero(weights.sum(axis=1) >= LEAST_COVER - 1e-6)
@@ -170,16 +178,16 @@ def _note_extent(axis: Axis, ensemble: Axis, observed: Axis, notes: Notes) -> No
 
 def _same_places(ensemble: Scattered, observed: Scattered, notes: Notes) -> Regridding | None:
     here, there = unit_vectors(*ensemble.places), unit_vectors(*observed.places)
-    near = np.radians(10 * SAME_PLACE)
-    if here.shape == there.shape and not (abs(here - there) > near).any():
-        cells = np.arange(len(here))
+    near = np.radians(SAME_PLACE)
+    if here.shape == there.shape and not (abs(here - there) > near / 10).any():
+        cells: Integers = np.arange(len(here))
     else:
         cells, chords = nearest(here, there)
         cells = np.where(chords <= near, cells, -1)
         if (cells >= 0).sum() < 0.5 * min(len(here), len(there)):
             return None
         if ensemble.area is not None and (cells < 0).any():
-            return None  # nested grids share some centres, but not their cells
+            return None  # grids may share some centres without sharing their cells
     if observed.area is None and ensemble.area is not None:
         observed = replace(observed, area=np.where(cells >= 0, ensemble.area[cells], 0.0))
     return _at_observed(ensemble, observed, cells, notes)

@@ -43,6 +43,11 @@ class SpacePlan:
     """Of the observations' cells, after regridding."""
     region_areas: Weights | None = None
 
+    @property
+    def averages(self) -> bool:
+        """Whether any compared cell is a mean of several of the observations'."""
+        return self.region_areas is not None or self.observed.regrid.picks is None
+
     def area(self, valid: Booleans) -> Floats:
         """The area of each compared cell. That of a region counts only where there are values."""
         if self.region_areas is None:

@@ -48,6 +48,11 @@ def plan_time(
     """`ensemble` gives each distinct timeline, and the number of members that have it."""
     runs, seen = _Side(ENSEMBLE, ensemble), _Side(OBSERVATIONS, {observed: 1})
     usual = runs.usual
+    if len(stated := {line.season.name for line in runs.of(Mean) if line.season}) > 1:
+        raise InputError(
+            f"By their names, the ensemble's files are means for {listing(sorted(stated))}. Check "
+            "one season at a time."
+        )
     if _undated(usual, observed, request):
         return undated_steps(ensemble, observed, notes)
     if isinstance(usual, Series) and isinstance(observed, Series) and not request.any_years:

@@ -110,7 +110,7 @@ def from_cycle(cycle: Cycle, season: Season) -> Weights | None:
     if season in cycle.seasons and len(cycle.seasons) == cycle.days.shape[1]:
         chosen = np.array([each == season for each in cycle.seasons])
     else:
-        chosen = ~np.delete(cycle.days, season.months, axis=0).any(axis=0)
+        chosen = np.delete(cycle.days, season.months, axis=0).sum(axis=0) == 0
     days = (cycle.days * chosen)[season.months]
     whole = np.allclose(days.sum(axis=1), MONTH_DAYS[season.months])
     return sparse.csr_array(days) if whole else None

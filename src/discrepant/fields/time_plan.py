@@ -40,6 +40,11 @@ class TimePlan:
     def dims(self) -> tuple[Hashable, ...]:
         return () if self.coordinate is None else self.coordinate.dims
 
+    @property
+    def averages(self) -> bool:
+        """Whether any compared time is a mean of several steps."""
+        return any(len(np.unique(each.indices)) > self.count for each in self.weights.values())
+
     def between(self, start: int, stop: int) -> "TimePlan":
         """The plan for some of the compared times."""
         parts = np.flatnonzero((self.times >= start) & (self.times < stop))
@@ -52,7 +57,7 @@ def shared_by_members(covered: Booleans, members: Integers) -> Booleans:
 
     They are those that all cover, unless a few short runs would cost the rest half their record.
     """
-    by_all = covered.all(axis=0)
+    by_all = np.asarray(covered.all(axis=0))
     by_most = members @ covered > members.sum() / 2
     return by_all if 2 * by_all.sum() >= by_most.sum() else by_most
 

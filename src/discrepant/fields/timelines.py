@@ -95,6 +95,20 @@ def timeline(stamps: Stamps | None, season: Season | None, place: str, notes: No
     return Series(stamps, calendar, _on_month_starts(bounds, calendar))
 
 
+def month_lengths(line: Timeline) -> Floats:
+    """The days in a month at each step: February's for a day in February, the mean for a year."""
+    if isinstance(line, Series):
+        dates = line.calendar.dates(line.bounds)
+        first = np.floor(dates[:, 0])
+        count = np.maximum(np.round(dates[:, 1] - first), 1)
+        return (line.calendar.days(first + count) - line.calendar.days(first)) / count
+    if isinstance(line, Cycle):
+        return MONTH_DAYS @ (line.days > 0) / (line.days > 0).sum(axis=0)
+    season = line.season if isinstance(line, Mean) and line.season else YEAR
+    steps = 1 if line.stamps is None else len(line.stamps.values)
+    return np.full(steps, MONTH_DAYS[season.months].mean())
+
+
 def _undated(stamps: Stamps, season: Season | None) -> Timeline:
     values = stamps.values
     numbers = values.dtype.kind in "iuf"
@@ -162,13 +176,19 @@ def _cycle(stamps: Stamps, calendar: Calendar, place: str) -> Cycle:
         inside = months == np.arange(12)[:, None]
         days = MONTH_DAYS[:, None] * inside / np.maximum(inside.sum(axis=1, keepdims=True), 1)
         return Cycle(stamps, days, tuple(Season(int(month), 1) for month in np.unique(months)))
+    starts = dates if stamps.bounds is None else np.round(dates[:, 0])
+    length = 3 if len(dates) == 4 and _within(np.diff(starts), 2.5, 3.5) else 1
     span = None
     if stamps.bounds is None:
-        length = 3 if len(dates) == 4 and _within(np.diff(dates), 2.5, 3.5) else 1
         seasons = tuple(Season(int(date - length // 2) % 12, length) for date in dates)
     else:
         seasons = tuple(_season_between(start, end) for start, end in np.round(dates))
         span = np.round(dates.min()), np.round(dates.max())
+        if len(dates) == 12 and set(seasons) == {YEAR}:  # NOAA's end where the last month begins
+            seasons, span = (
+                tuple(Season(int(start) % 12, 1) for start in starts),
+                (span[0], span[1] + 1),
+            )
     if len(set(seasons)) < len(seasons):
         raise InputError(
             f"The climatology in {place} does not say which months each of its steps stands for. "

@@ -72,7 +72,8 @@ class SideUnits:
             )
         if found:
             water = ", taking water as 1000 kg m-3" if found.through_water else ""
-            notes.add(f"Converted {name} in {self.place} from {source} to {target}{water}.")
+            months = ", by each month's length" if found.months else ""
+            notes.add(f"Converted {name} in {self.place} from {source} to {target}{water}{months}.")
         return found
 
 
@@ -116,10 +117,10 @@ def error_conversion(
         label = observed.units
     if squared and has_units(target) and conversion(label, target) is None:
         squared, target = False, f"({target}) ({target})"
-    scale = observed.change(name, label, target, Notes()).scale
-    if scale != 1:
+    change, power = observed.change(name, label, target, Notes()), 2 if squared else 1
+    if change.scale != 1:
         notes.add(f"Converted the error {name} from {label} to the observations' units.")
-    return Conversion(scale**2 if squared else scale)
+    return Conversion(change.scale**power, months=change.months * power)
 
 
 def check_magnitude(
@@ -148,21 +149,19 @@ def check_magnitude(
 
 
 def _mismatch(members: Floats, observed: Floats, units: str) -> str | None:
-    lowest, highest = np.fmin.reduce(members), np.fmax.reduce(members)
-    outside = (observed < lowest) | (observed > highest)
-    telling = (observed != 0) | (lowest != 0) | (highest != 0)
-    if outside[telling & (observed != 0)].sum() <= 0.5 * (telling & (observed != 0)).sum():
+    """How the observations differ, if they are the members' pattern shifted or scaled."""
+    outside = (observed < np.fmin.reduce(members)) | (observed > np.fmax.reduce(members))
+    if outside[observed != 0].sum() <= 0.5 * np.count_nonzero(observed):
         return None
-    typical = np.nanmedian(members, axis=0)
-    gap = float(np.mean(observed - typical))
-    is_temperature = not has_units(units) or (
-        has_units(units) and conversion(units, "K") is not None
-    )
-    if is_temperature and abs(abs(gap) - _FREEZING) < 30 and np.std(observed - typical) < 30:
+    typical = np.nanmean(members, axis=0)
+    gap, scatter = np.mean(observed - typical), np.std(observed - typical)
+    if conversion(units, "K") is not None and abs(abs(gap) - _FREEZING) < 30 and scatter < 30:
         side = "above" if gap > 0 else "below"
         return f"the observations lie {abs(gap):.0f} degrees {side} the members"
     seen, usual = np.mean(abs(observed)), np.nanmean(abs(members))
     if not usual or max(seen / usual, usual / seen) < SUSPECT_FACTOR:
+        return None
+    if np.mean(abs(observed * usual / seen - typical)) > 0.8 * usual:
         return None
     factor = float(f"{max(seen / usual, usual / seen):.3g}")
     side = "larger" if seen > usual else "smaller"

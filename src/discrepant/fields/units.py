@@ -9,10 +9,14 @@ import numpy as np
 
 from discrepant.core.arrays import Floats
 
+MEAN_MONTH = 365.25 / 12
+
+_PER_MONTH = re.compile(r"(/|per) ?mon(th)?\b|\bmon(th)?(\^|\*\*)?-1", re.IGNORECASE)
 _NO_UNITS = {"", "unknown", "n/a", "na", "?"}
 _LONGEST = 100
+_CELSIUS = r"(deg(ree)?s?[ _.]*|°\s*)?(c|celsius|centigrade)"
 _WHOLE_SPELLINGS = (
-    (r"(deg(ree)?s?[ _.]*|°\s*)?(c|celsius|centigrade)", "degC"),
+    (_CELSIUS, "degC"),
     (r"(deg(ree)?s?[ _.]*|°\s*)?(k|kelvins?)", "K"),
     (r"(deg(ree)?s?[ _.]*|°\s*)?(f|fahrenheit)", "degF"),
     (r"1|-|none|frac(tion)?|unitless|dimensionless|\(?0 ?- ?1\)?", "dimensionless"),
@@ -33,7 +37,7 @@ _WORDS = {
 }
 _TERM = re.compile(
     r"""\s*(?:
-        (?P<word>[^\W\d]+|%)(?:(?:\^|\*\*)?\(?(?P<power>(?<=[(^*])[-+]?\d|[-+]?\d(?!\d))(?:(?<=\(\d)\)|(?<=\([-+]\d)\))?)?
+        (?P<word>°?[^\W\d]+|%)(?:(?:\^|\*\*)?(?P<power>[-+]?\d|\([-+]?\d\))(?!\d))?
       | (?P<number>\d+(?:\.\d+)?(?:[eE][-+]?\d{1,2})?)(?:(?:\^|\*\*)(?P<exponent>[-+]?\d{1,2}))?
       | (?P<sign>[/()*.·])
     )""",
@@ -50,6 +54,8 @@ class Conversion:
     offset: float = 0.0
     through_water: bool = False
     """Whether a mass of water was taken as a depth, or the reverse."""
+    months: int = 0
+    """1 into a rate per month and -1 out of one. `scale` takes a month to be `MEAN_MONTH` days."""
 
     def __bool__(self) -> bool:
         return self.scale != 1 or self.offset != 0
@@ -81,10 +87,12 @@ def conversion(source: str, target: str) -> Conversion | None:
     if old.check("[temperature]") or new.check("[temperature]"):
         return None
     water = registry.Quantity(1000.0, "kg/m^3")
-    for power in (0, 1, -1):
+    months = bool(_PER_MONTH.search(target)) - bool(_PER_MONTH.search(source))
+    for power, other in (0, None), (1, old), (-1, new):
         factor = old / new * water**power
-        if factor.dimensionless:
-            return Conversion(_tidy(factor.to("dimensionless").m), through_water=power != 0)
+        is_depth = other is None or other.check("[length]") or other.check("[velocity]")
+        if factor.dimensionless and is_depth:
+            return Conversion(_tidy(factor.to("dimensionless").m), 0.0, power != 0, months)
     return None
 
 
@@ -124,8 +132,10 @@ def _product(terms: list[re.Match[str]]) -> Any:
             continue
         if term["word"]:
             word = _WORDS.get(term["word"].lower(), term["word"])
-            word = {"degC": "K", "C": "K"}.get(word, word)  # within a product, a difference
-            factor = registry.Quantity(1.0, registry.Unit(word)) ** int(term["power"] or 1)
+            if re.fullmatch(_CELSIUS, word, re.IGNORECASE):
+                word = "K"  # within a product it is a difference
+            exponent = int((term["power"] or "1").strip("()"))
+            factor = registry.Quantity(1.0, registry.Unit(word)) ** exponent
         elif term["number"]:
             factor = float(term["number"]) ** int(term["exponent"] or 1)
         elif term["sign"] == "(":

@@ -49,7 +49,7 @@ def choose_variables(
     wanted, counterparts = ours.split(options.variables), theirs.split(options.obs_variables)
     if not wanted and len(counterparts) == 1 and len(ours.fields) == 1:
         wanted = ours.fields
-    wanted = wanted or counterparts or _in_common(ours.fields, on_offer, notes)
+    wanted = wanted or counterparts or _in_common(ours, theirs, on_offer, notes)
     if counterparts and len(counterparts) != len(wanted):
         raise InputError(
             f"There are {counted(len(wanted), 'variable')} but {len(counterparts)} of the "
@@ -78,6 +78,7 @@ class _Names:
         distinct = {id(header.entries): header.entries for header in headers}.values()
         self.entries = {name: entry for entries in distinct for name, entry in entries.items()}
         self.fields = list(dict.fromkeys(name for header in headers for name in header.fields))
+        self.extras = list(dict.fromkeys(name for header in headers for name in header.extras))
 
     def find(self, name: str) -> str | None:
         alike = [other for other in self.entries if other.casefold() == name.casefold()]
@@ -107,19 +108,27 @@ class _Names:
         return expression
 
 
-def _in_common(ours: list[str], theirs: list[str], notes: Notes) -> list[str]:
-    folded = {name.casefold() for name in theirs}
-    shared = [name for name in ours if name.casefold() in folded]
-    if not shared and len(ours) == len(theirs) == 1:
-        return ours
+def _in_common(ours: _Names, theirs: _Names, on_offer: list[str], notes: Notes) -> list[str]:
+    """The variables of both sides, less any that are constants of the model or the grid."""
+    offered = [*on_offer, *theirs.extras]
+    both = {n: other for n in (*ours.fields, *ours.extras) if (other := theirs.find(n)) in offered}
+    ranks = {name: len(ours.entries[name].dims) for name in both}
+    varying = [
+        name for name, other in both.items() if ranks[name] > len(theirs.entries[other].dims)
+    ]
+    shared = [name for name in both if name in ours.fields or name in varying]
+    if not shared and len(ours.fields) == len(on_offer) == 1:
+        return ours.fields
     if not shared:
         raise InputError(
-            f"The ensemble has {listing(ours) or 'no variable'}, and the observations have "
-            f"{listing(theirs) or 'none'}. Say which to compare, with --var and --obs-var."
+            f"The ensemble has {listing(ours.fields) or 'no variable'}, and the observations have "
+            f"{listing(on_offer) or 'none'}. Say which to compare, with --var and --obs-var."
         )
-    folded = {name.casefold() for name in shared}
-    if alone := [name for name in (*theirs, *ours) if name.casefold() not in folded]:
-        notes.add(f"Left out what only one side has: {listing(alone)}.")
+    used = {*shared, *(both[name] for name in shared)}
+    if rest := [
+        name for name in dict.fromkeys([*on_offer, *ours.fields, *both]) if name not in used
+    ]:
+        notes.add(f"Compared {listing(shared)}, and left out {listing(rest)}.")
     return shared
 
 

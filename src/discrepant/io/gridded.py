@@ -2,6 +2,7 @@
 
 import glob
 import math
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ _SUFFIXES = {".nc", ".nc3", ".nc4", ".cdf", ".netcdf", ".zarr"}
 _ZARR_MARKS = "zarr.json", ".zgroup"
 _CLASSIC = b"CDF\x01", b"CDF\x02", b"CDF\x05"
 _HDF5 = b"\x89HDF"
+_one_at_a_time = threading.RLock()  # the NetCDF library is not safe in a dask worker's threads
 
 
 def is_gridded(source: object) -> bool:
@@ -61,16 +63,17 @@ def origins(source: GriddedSource) -> list[Origin]:
     return found
 
 
-@contextmanager
-def opened(origin: Origin) -> Iterator[xr.Dataset]:
-    """A dataset that is read on demand: unpacked and masked, but with its times as numbers."""
+def open_gridded(origin: Origin) -> xr.Dataset:
+    """A dataset that is read on demand: unpacked and masked, but with its times as numbers.
+
+    Read it, and close it, within `reading`.
+    """
     if isinstance(origin, xr.Dataset):
-        yield origin
-        return
+        return origin.copy()  # which can be closed without closing the user's own
     with reading(origin):
         if _magic(origin) in _CLASSIC:
             _refuse_if_cut_short(origin)
-        dataset = xr.open_dataset(
+        return xr.open_dataset(
             origin,
             engine="zarr" if _is_zarr(origin) else "netcdf4",
             decode_times=False,
@@ -78,20 +81,27 @@ def opened(origin: Origin) -> Iterator[xr.Dataset]:
             cache=False,
             create_default_indexes=False,  # an index would be loaded before its size is checked
         )
-    with dataset, reading(origin):
+
+
+@contextmanager
+def opened(origin: Origin) -> Iterator[xr.Dataset]:
+    with reading(origin), open_gridded(origin) as dataset:
         yield dataset
 
 
 @contextmanager
 def reading(origin: Origin) -> Iterator[None]:
     """Turn the libraries' complaints about a damaged file into one message that names it."""
+    if not isinstance(origin, Path):
+        yield
+        return
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _one_at_a_time, warnings.catch_warnings(action="ignore"):
             yield
     except InputError:
         raise
-    except (OSError, RuntimeError, ValueError, KeyError, AttributeError) as error:
-        if not isinstance(origin, Path) or not _raised_by_reader(error):
+    except Exception as error:
+        if not _raised_by_reader(error):
             raise
         cause = getattr(error, "strerror", None) or error
         raise InputError(
