@@ -1,0 +1,154 @@
+"""Units, derived variables and the check on magnitude."""
+
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from discrepant.core.errors import InputError
+from discrepant.fields.layouts import parse_selection
+from discrepant.fields.regions import parse_boxes
+from discrepant.fields.seasons import parse_period, parse_seasons
+from discrepant.fields.units import conversion
+
+DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
+
+
+@pytest.mark.parametrize(
+    ("value", "units", "expected", "target"),
+    [
+        (1 / 86400, "kg m-2 s-1", 1, "mm/day"),
+        (1 / 86400, "kg/m2/s", 1, "millimeters/day"),
+        (1 / 86400, "kg m**-2 s**-1", 1, "mm d-1"),
+        (1 / 86400, "kg/(m^2 s)", 1, "mm per day"),
+        (1 / 86400, "kg.m⁻².s^(-1)", 1, "mm day^-1"),
+        (1 / 86400000, "m/s", 1, "mm/day"),
+        (1, "mm/day", 1 / 86400, "kg m-2 s-1"),
+        (283.15, "K", 10, "deg C"),
+        (283.15, "degK", 10, "degrees_Celsius"),
+        (50, "degF", 10, "°C"),
+        (10, "celsius", 283.15, "Kelvin"),
+        (1, "degC/day", 1, "K d-1"),
+        (40, "percent", 40, "%"),
+        (0.4, "1", 40, "%"),
+        (0.004, "kg/kg", 4, "g kg-1"),
+        (0.035, "1", 35, "1e-3"),
+        (101300, "Pa", 1013, "mb"),
+        (240, "W/m2", 240, "W m-2"),
+        (35, "psu", 35, "PSU"),
+    ],
+)
+def test_units_that_agree(make, matched, value, units, expected, target):
+    result = matched(make.members(make.scalar(value, units)), make.scalar(expected, target))
+    assert_allclose(result.members, expected, rtol=1e-12)
+    assert result.units == target
+    assert ("Converted" in result.notes) == (value != expected)
+
+
+@pytest.mark.parametrize(
+    ("units", "target", "cause"),
+    [
+        ("K", "mm/day", "different things"),
+        ("mm", "mm/day", "different things"),
+        ("kg m-3", "kg/kg", "different things"),
+        ("blorps", "K", "'blorps' is not a known unit"),
+    ],
+)
+def test_units_that_do_not(make, matched, units, target, cause):
+    with pytest.raises(InputError, match=cause):
+        matched(make.members(make.scalar(1.0, units)), make.scalar(1.0, target))
+
+
+def test_monthly_totals_convert_by_each_months_length(make, matched):
+    rate, totals = make.monthly([2] * 12, units="mm/day"), make.monthly(2 * DAYS, units="mm/month")
+    assert_allclose(matched(make.members(rate), totals).members[0], 2 * DAYS)
+    assert_allclose(matched(make.members(totals), rate).members, 2)
+
+
+def test_units_on_one_side_are_taken_as_the_same_if_the_sizes_agree(make, matched):
+    ensemble = make.members(make.globe(30, 288.0, ""))
+    result = matched(ensemble, make.globe(30, 286.0, "K"))
+    assert "no units in the ensemble, and was taken to be in K" in result.notes
+    with pytest.raises(InputError, match="275 degrees below"):
+        matched(ensemble, make.globe(30, 13.0, "degC"))
+    with pytest.raises(InputError, match="100 times larger"):
+        matched(ensemble, make.globe(30, 28800.0, "Pa"))
+
+
+@pytest.mark.parametrize(("value", "units"), [(3.0, "mm/day"), (3 / 86400, "kg m-2 s-1")])
+def test_a_wrong_label_is_refused_with_the_factor_and_the_override(make, matched, value, units):
+    ensemble, observed = (
+        make.members(make.globe(30, value, units)),
+        make.globe(30, 3.0, "kg m-2 s-1"),
+    )
+    with pytest.raises(InputError, match=r"86,400 times larger.*--obs-units"):
+        matched(ensemble, observed)
+    for override in "mm/day", "t=mm/day", {"t": "mm/day"}:
+        assert_allclose(matched(ensemble, observed, obs_units=override).members, 3)
+    assert "86,400 times" in matched(ensemble, observed, obs_units="kg m-2 s-1").notes
+
+
+def test_a_large_miss_that_no_factor_explains_is_a_finding(make, matched):
+    noise = np.random.default_rng(0).normal(size=(20, 6, 12))
+    ensemble = make.members(make.globe(30), 20).copy(data=noise)
+    assert matched(ensemble, make.globe(30, 100.0)).notes == ""
+
+
+def test_rounding_in_a_conversion_is_not_a_difference(make, matched):
+    ice = make.members(make.globe(20, 271.35).astype("f4"))
+    result = matched(ice, make.globe(10, -1.8, "degC"))
+    assert (result.members == result.observed.values.ravel()).all()
+
+
+def test_derived_variables(make, matched):
+    ensemble = make.members(
+        xr.Dataset(
+            {
+                "PRECC": ((), 1 / 86_400_000, {"units": "m/s"}),
+                "PRECL": ((), 2.0, {"units": "mm/day"}),
+                "TS": ((), 290.0, {"units": "K"}),
+                "T2": ((), 287.0, {"units": "K"}),
+            }
+        )
+    )
+    rain = make.scalar(3.0, "mm/day").rename("precip")
+    result = matched(ensemble, rain, variables="rain = PRECC + PRECL")
+    assert (result.name, result.members[0, 0]) == ("rain", pytest.approx(3))
+    assert_allclose(matched(ensemble, rain, variables="PRECC * 86400000 + 2").members, 3)
+    assert_allclose(matched(ensemble, make.scalar(3.0, "degC"), variables="TS - T2").members, 3)
+    with pytest.raises(InputError, match="Did you mean 'PRECL'"):
+        matched(ensemble, rain, variables="PRECC + PRECLL")
+
+
+def test_a_formula_is_computed_before_the_mean_and_keeps_gaps(make, matched):
+    record = make.monthly(np.tile([[1, 1], [-1, -1]], (6, 1)))
+    record.t[:, 1] = np.nan
+    observed = xr.DataArray([1.0, 1.0], dims="site", name="y")
+    assert_allclose(
+        matched(make.members(record), observed, variables="t^2").members[0], [1, np.nan]
+    )
+    assert np.isnan(matched(make.members(record), observed, variables="t > 0").members[0, 1])
+
+
+WORDS = [*"-+*/^():,=. 0129eNSEW%°", "kg", "m", "s", "K", "degC", "per", "DJF", "1e99", "nan", "é"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(WORDS), max_size=10).map("".join))
+def test_the_parsers_answer_or_refuse(text):
+    for target in "mm/day", "K", "1":
+        change = conversion(text, target)
+        assert change is None or 0 < change.scale < np.inf
+    parsers = (
+        parse_period,
+        parse_selection,
+        lambda t: parse_boxes([t]),
+        lambda t: parse_seasons([t]),
+    )
+    for parse in parsers:
+        try:
+            assert parse(text) is not None
+        except InputError:
+            continue
