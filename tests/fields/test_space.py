@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from discrepant.core.errors import InputError
 from discrepant.fields.options import Ancillary
-from discrepant.fields.sphere import polygon_areas, unrotated
+from discrepant.fields.space.sphere import polygon_areas, unrotated
 from discrepant.fields.weights import overlaps
 
 

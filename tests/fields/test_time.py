@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from discrepant.core.errors import InputError
 from discrepant.fields import streaming
-from discrepant.fields.calendars import Calendar, days_of
+from discrepant.fields.times.calendars import Calendar, days_of
 
 DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 CALENDARS = "standard", "proleptic_gregorian", "julian", "noleap", "all_leap", "360_day"

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from discrepant.core.errors import InputError
-from discrepant.fields.layouts import parse_selection
-from discrepant.fields.regions import parse_boxes
-from discrepant.fields.seasons import parse_period, parse_seasons
+from discrepant.fields.sources.layouts import parse_selection
+from discrepant.fields.space.regions import parse_boxes
+from discrepant.fields.times.seasons import parse_period, parse_seasons
 from discrepant.fields.units import conversion
 
 DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])

@@ -7,8 +7,8 @@ import pandas as pd
 
 from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
-from discrepant.fields.headers import Header, read_headers
-from discrepant.fields.members import Members, find_members
+from discrepant.fields.sources.headers import Header, read_headers
+from discrepant.fields.sources.members import Members, find_members
 from discrepant.fields.weights import as_text
 from discrepant.io.gridded import GriddedSource, opened, origins
 

@@ -10,19 +10,19 @@ import xarray as xr
 from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.fields.assembly import assemble
-from discrepant.fields.headers import Header, read_headers, shown
-from discrepant.fields.layouts import parse_selection
-from discrepant.fields.masks import read_masks
 from discrepant.fields.matched import Matched
-from discrepant.fields.members import Members, clash, find_members
 from discrepant.fields.options import FieldOptions, texts
 from discrepant.fields.planning import Request, plan_variable
-from discrepant.fields.regions import Regions, parse_boxes, zonal_bands
-from discrepant.fields.seasons import ANY_PERIOD, parse_period, parse_seasons
-from discrepant.fields.time_matching import TimeRequest
-from discrepant.fields.time_plan import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.sources.headers import Header, read_headers, shown
+from discrepant.fields.sources.layouts import parse_selection
+from discrepant.fields.sources.members import Members, clash, find_members
+from discrepant.fields.sources.variables import Pair, choose_variables
+from discrepant.fields.space.masks import read_masks
+from discrepant.fields.space.regions import Regions, parse_boxes, zonal_bands
+from discrepant.fields.times.matching import TimeRequest
+from discrepant.fields.times.seasons import ANY_PERIOD, parse_period, parse_seasons
 from discrepant.fields.unit_matching import check_overrides, parse_overrides
-from discrepant.fields.variables import Pair, choose_variables
 from discrepant.io.gridded import GriddedSource, Origin, opened, origins
 
 

@@ -11,22 +11,23 @@ import xarray as xr
 
 from discrepant.core.errors import InputError, counted, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
-from discrepant.fields import layouts
-from discrepant.fields.headers import Header, read_headers
-from discrepant.fields.layouts import Layout
-from discrepant.fields.masks import with_areas
-from discrepant.fields.members import Members
 from discrepant.fields.options import Ancillary, Field
-from discrepant.fields.reading import Recipe
-from discrepant.fields.records import Record, Recorder
-from discrepant.fields.regions import Regions
-from discrepant.fields.space_plan import plan_space
+from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.sources import layouts
+from discrepant.fields.sources.headers import Header, read_headers
+from discrepant.fields.sources.layouts import Layout
+from discrepant.fields.sources.members import Members
+from discrepant.fields.sources.reading import Recipe
+from discrepant.fields.sources.records import Record, Recorder
+from discrepant.fields.sources.variables import Pair
+from discrepant.fields.space.masks import with_areas
+from discrepant.fields.space.plan import plan_space
+from discrepant.fields.space.regions import Regions
 from discrepant.fields.streaming import Job
-from discrepant.fields.time_matching import TimeRequest, plan_time
-from discrepant.fields.time_plan import ENSEMBLE, OBSERVATIONS, TimePlan
-from discrepant.fields.timelines import Timeline
+from discrepant.fields.times.matching import TimeRequest, plan_time
+from discrepant.fields.times.plan import TimePlan
+from discrepant.fields.times.timelines import Timeline
 from discrepant.fields.unit_matching import SideUnits, error_conversion, labels_of, side_units
-from discrepant.fields.variables import Pair
 from discrepant.io.gridded import opened
 
 MAX_STEP = 100_000_000

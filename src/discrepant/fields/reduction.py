@@ -11,9 +11,9 @@ import numpy as np
 
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.core.notes import Notes
-from discrepant.fields.reading import Reader, Recipe
-from discrepant.fields.records import Record
-from discrepant.fields.space_plan import SpaceSide
+from discrepant.fields.sources.reading import Reader, Recipe
+from discrepant.fields.sources.records import Record
+from discrepant.fields.space.plan import SpaceSide
 from discrepant.fields.weights import Means, Weights, normalised, ratio, scaled, summing
 
 BLOCK = 2**22

@@ -13,12 +13,12 @@ from discrepant.core.errors import InputError, counted
 from discrepant.core.executor import run_tasks
 from discrepant.core.notes import Notes
 from discrepant.core.progress import progress_bar
-from discrepant.fields.reading import Recipe
-from discrepant.fields.records import Record
 from discrepant.fields.reduction import BLOCK, COMPLETE, Reduced, Reduction, Share, reduce_members
-from discrepant.fields.space_plan import SpacePlan
+from discrepant.fields.sources.reading import Recipe
+from discrepant.fields.sources.records import Record
+from discrepant.fields.space.plan import SpacePlan
 from discrepant.fields.spill import Spilled
-from discrepant.fields.time_plan import TimePlan
+from discrepant.fields.times.plan import TimePlan
 
 IN_MEMORY = 2**28
 """Bytes of members' values above which they go to a temporary file."""

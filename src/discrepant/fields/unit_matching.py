@@ -9,9 +9,9 @@ from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.fields.options import Texts, texts
-from discrepant.fields.records import Record
+from discrepant.fields.sources.records import Record
+from discrepant.fields.sources.variables import Expression
 from discrepant.fields.units import Conversion, conversion, has_units, is_known
-from discrepant.fields.variables import Expression
 
 SUSPECT_FACTOR = 20.0
 """Sides that differ by more are refused. The least usual slip, a month for a day, is 30."""

@@ -10,7 +10,7 @@ import xarray as xr
 from discrepant.core.errors import InputError, refuse_above
 from discrepant.core.executor import run_tasks
 from discrepant.fields import cf
-from discrepant.fields.stamps import Stamps, read_stamps
+from discrepant.fields.times.stamps import Stamps, read_stamps
 from discrepant.io.gridded import Origin, opened
 
 MAX_LENGTH = 50_000_000

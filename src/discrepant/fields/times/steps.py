@@ -9,17 +9,11 @@ from scipy import sparse
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
-from discrepant.fields.calendars import span_text
-from discrepant.fields.stamps import Stamps
-from discrepant.fields.time_plan import (
-    ENSEMBLE,
-    OBSERVATIONS,
-    WHOLE,
-    TimePlan,
-    no_common_period,
-    shared_by_members,
-)
-from discrepant.fields.timelines import Mean, Series, Span, Timeline
+from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.times.calendars import span_text
+from discrepant.fields.times.plan import WHOLE, TimePlan, no_common_period, shared_by_members
+from discrepant.fields.times.stamps import Stamps
+from discrepant.fields.times.timelines import Mean, Series, Span, Timeline
 from discrepant.fields.units import conversion
 from discrepant.fields.weights import Weights, picking, shared_positions
 

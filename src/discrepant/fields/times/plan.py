@@ -8,11 +8,10 @@ import xarray as xr
 
 from discrepant.core.arrays import Booleans, Integers
 from discrepant.core.errors import InputError
-from discrepant.fields.calendars import span_text
-from discrepant.fields.timelines import Series, Timeline
+from discrepant.fields.times.calendars import span_text
+from discrepant.fields.times.timelines import Series, Timeline
 from discrepant.fields.weights import Weights
 
-ENSEMBLE, OBSERVATIONS = "the ensemble", "the observations"
 WHOLE = 0.9
 """The share of a month, or of another step, that a record must cover to have it."""
 

@@ -11,10 +11,10 @@ from scipy import sparse
 from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
-from discrepant.fields.axes import SAME_PLACE, Axis, same_centres
-from discrepant.fields.grids import Grid, Rectilinear, Scattered, cell_count, is_map
-from discrepant.fields.sphere import nearest, unit_vectors
-from discrepant.fields.time_plan import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.space.axes import SAME_PLACE, Axis, same_centres
+from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count, is_map
+from discrepant.fields.space.sphere import nearest, unit_vectors
 from discrepant.fields.weights import Means, Weights, picking
 
 LEAST_COVER = 0.5

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.formula import Formula
 from discrepant.core.notes import Notes
-from discrepant.fields.headers import Header
 from discrepant.fields.options import FieldOptions, texts
-from discrepant.fields.time_plan import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.sources.headers import Header
 from discrepant.io.gridded import UNNAMED
 
 _NAMED = re.compile(r"\s*([^=<>!()]+?)\s*=(?!=)(.+)", re.DOTALL)

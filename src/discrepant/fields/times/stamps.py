@@ -10,7 +10,7 @@ import xarray as xr
 from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError
 from discrepant.fields import cf
-from discrepant.fields.calendars import Calendar, day_of_text, days_of, to_seconds
+from discrepant.fields.times.calendars import Calendar, day_of_text, days_of, to_seconds
 
 _SINCE = re.compile(r"(\w+?)s?\s+since\s+(-?\d+)(?:-(\d+)(?:-(\d+))?)?(.*)", re.IGNORECASE)
 _DAYS = {

@@ -9,9 +9,9 @@ from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
-from discrepant.fields.axes import SAME_PLACE, Axis, distinct, midway_bounds, usable_bounds
-from discrepant.fields.grids import Grid, Rectilinear, Scattered
-from discrepant.fields.sphere import polygon_areas, unrotated
+from discrepant.fields.space.axes import SAME_PLACE, Axis, distinct, midway_bounds, usable_bounds
+from discrepant.fields.space.grids import Grid, Rectilinear, Scattered
+from discrepant.fields.space.sphere import polygon_areas, unrotated
 
 _ROTATED = "rotated_latitude_longitude"
 

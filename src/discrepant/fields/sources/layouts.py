@@ -11,11 +11,11 @@ from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
-from discrepant.fields.grid_reading import coordinate_name, read_grid
-from discrepant.fields.grids import Grid
 from discrepant.fields.options import Texts, texts
-from discrepant.fields.regridding import borrowed
-from discrepant.fields.time_plan import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.space.grid_reading import coordinate_name, read_grid
+from discrepant.fields.space.grids import Grid
+from discrepant.fields.space.regridding import borrowed
 from discrepant.fields.units import conversion
 from discrepant.fields.weights import as_text, shared_positions
 

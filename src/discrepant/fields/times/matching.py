@@ -9,12 +9,21 @@ from scipy import sparse
 
 from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
-from discrepant.fields import time_means as means
-from discrepant.fields.calendars import span_text
-from discrepant.fields.seasons import YEAR, Season
-from discrepant.fields.time_plan import ENSEMBLE, OBSERVATIONS, TimePlan, no_common_period
-from discrepant.fields.time_steps import dated_steps, undated_steps
-from discrepant.fields.timelines import LONGEST_MONTH, Cycle, Mean, Series, Span, Steps, Timeline
+from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.times import means
+from discrepant.fields.times.calendars import span_text
+from discrepant.fields.times.plan import TimePlan, no_common_period
+from discrepant.fields.times.seasons import YEAR, Season
+from discrepant.fields.times.steps import dated_steps, undated_steps
+from discrepant.fields.times.timelines import (
+    LONGEST_MONTH,
+    Cycle,
+    Mean,
+    Series,
+    Span,
+    Steps,
+    Timeline,
+)
 from discrepant.fields.weights import Weights, picking
 
 Kind = TypeVar("Kind")

@@ -9,10 +9,10 @@ import xarray as xr
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
-from discrepant.fields.grids import Grid, Rectilinear, Scattered, cell_count
-from discrepant.fields.regions import Regions
-from discrepant.fields.regridding import regridding, unchanged
-from discrepant.fields.time_plan import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count
+from discrepant.fields.space.regions import Regions
+from discrepant.fields.space.regridding import regridding, unchanged
 from discrepant.fields.weights import Means, Weights, normalised
 
 

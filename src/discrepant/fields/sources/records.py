@@ -10,10 +10,10 @@ import numpy as np
 from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
-from discrepant.fields.headers import Header
-from discrepant.fields.seasons import season_in
-from discrepant.fields.stamps import Stamps, joined
-from discrepant.fields.timelines import Timeline, timeline
+from discrepant.fields.sources.headers import Header
+from discrepant.fields.times.seasons import season_in
+from discrepant.fields.times.stamps import Stamps, joined
+from discrepant.fields.times.timelines import Timeline, timeline
 from discrepant.io.gridded import Origin
 
 

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError
-from discrepant.fields.axes import Axis
-from discrepant.fields.sphere import nearest, unit_vectors
+from discrepant.fields.space.axes import Axis
+from discrepant.fields.space.sphere import nearest, unit_vectors
 from discrepant.fields.weights import Weights
 
 _UNITS = {"lat": {"units": "degrees_north"}, "lon": {"units": "degrees_east"}}

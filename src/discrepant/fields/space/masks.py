@@ -14,9 +14,9 @@ from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
-from discrepant.fields.grid_reading import cell_areas, read_grid
-from discrepant.fields.grids import Grid, Rectilinear, Scattered, cell_count, is_map
 from discrepant.fields.options import Field
+from discrepant.fields.space.grid_reading import cell_areas, read_grid
+from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count, is_map
 from discrepant.fields.weights import Weights, as_text
 from discrepant.io.gridded import UNNAMED, opened, origins
 

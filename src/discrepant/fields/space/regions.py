@@ -11,8 +11,8 @@ from scipy import sparse
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted, listing, refuse_above
 from discrepant.core.notes import Notes
-from discrepant.fields.grids import Grid, Rectilinear, Scattered, is_map, no_areas
-from discrepant.fields.masks import Mask
+from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, is_map, no_areas
+from discrepant.fields.space.masks import Mask
 from discrepant.fields.weights import Weights
 
 MAX_REGIONS = 2_000

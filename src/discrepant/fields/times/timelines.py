@@ -8,9 +8,9 @@ import numpy as np
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
-from discrepant.fields.calendars import Calendar, span_text
-from discrepant.fields.seasons import MONTH_DAYS, YEAR, Season, season_named
-from discrepant.fields.stamps import Stamps
+from discrepant.fields.times.calendars import Calendar, span_text
+from discrepant.fields.times.seasons import MONTH_DAYS, YEAR, Season, season_named
+from discrepant.fields.times.stamps import Stamps
 from discrepant.fields.weights import Weights, as_text, overlaps
 
 LONGEST_MONTH = 32.0

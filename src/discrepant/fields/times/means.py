@@ -9,10 +9,10 @@ from scipy import sparse
 from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
-from discrepant.fields.calendars import span_text
-from discrepant.fields.seasons import MONTH_DAYS, Season
-from discrepant.fields.time_plan import WHOLE, shared_by_members
-from discrepant.fields.timelines import LONGEST_MONTH, Cycle, Series, Span, Timeline
+from discrepant.fields.times.calendars import span_text
+from discrepant.fields.times.plan import WHOLE, shared_by_members
+from discrepant.fields.times.seasons import MONTH_DAYS, Season
+from discrepant.fields.times.timelines import LONGEST_MONTH, Cycle, Series, Span, Timeline
 from discrepant.fields.weights import Weights, picking, scaled
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 from discrepant.core.errors import InputError, counted, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
-from discrepant.fields.headers import Header
+from discrepant.fields.sources.headers import Header
 from discrepant.fields.weights import as_text
 
 MAX_MEMBERS = 100_000

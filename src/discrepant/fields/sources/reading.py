@@ -13,11 +13,11 @@ from discrepant.core.errors import InputError, listing
 from discrepant.core.formula import Formula
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
-from discrepant.fields.axes import SAME_PLACE, folded
-from discrepant.fields.grids import cell_count
-from discrepant.fields.layouts import Layout
-from discrepant.fields.records import Piece, Record, Track
-from discrepant.fields.timelines import month_lengths
+from discrepant.fields.sources.layouts import Layout
+from discrepant.fields.sources.records import Piece, Record, Track
+from discrepant.fields.space.axes import SAME_PLACE, folded
+from discrepant.fields.space.grids import cell_count
+from discrepant.fields.times.timelines import month_lengths
 from discrepant.fields.units import MEAN_MONTH, Conversion
 from discrepant.fields.weights import shared_positions
 from discrepant.io.gridded import Origin, open_gridded, opened, reading

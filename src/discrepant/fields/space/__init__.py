@@ -1,0 +1,1 @@
+"""Space: grids, regridding and regions."""
