@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from discrepant.core.errors import InputError
-from discrepant.report.text import printable
+from discrepant.core.text import printable
 
 if TYPE_CHECKING:
     from discrepant.core.result import Result

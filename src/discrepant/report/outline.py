@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from discrepant.report.text import MISSING, first_sentence
+from discrepant.core.text import MISSING, first_sentence
 
 Tone = Literal["found", "clear", "unsure"]
 """Something is wrong with the model; nothing was found; or the analysis could not tell."""

@@ -6,8 +6,8 @@ import jinja2
 from markupsafe import Markup
 
 from discrepant.core.result import Result
+from discrepant.core.text import printable
 from discrepant.report.overview import evidence_of, outline_of
-from discrepant.report.text import printable
 
 
 def report_html(result: Result) -> str:

@@ -10,9 +10,9 @@ from rich.text import Text
 
 from discrepant.core.errors import counted
 from discrepant.core.result import Result
+from discrepant.core.text import printable
 from discrepant.report.outline import Table
 from discrepant.report.overview import outline_of
-from discrepant.report.text import printable
 
 _WIDTH = 100
 _ROWS = 12

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from discrepant.core.text import p_value
 from discrepant.ensemble.result import CheckResult
 from discrepant.report.exhibit import Exhibit
 from discrepant.report.outline import Table, figures, words
@@ -16,7 +17,6 @@ from discrepant.report.plots.members import (
 )
 from discrepant.report.plots.panel import Panel
 from discrepant.report.plots.slices import Slice, slices, worst
-from discrepant.report.text import p_value
 
 _MOST_SLICES = 8
 

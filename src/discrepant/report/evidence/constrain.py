@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from discrepant.calibration.result import ConstrainResult
+from discrepant.core.text import number
 from discrepant.ensemble.result import CheckResult
 from discrepant.report.evidence.check import findings
 from discrepant.report.exhibit import Exhibit
@@ -15,7 +16,6 @@ from discrepant.report.plots.region import (
     range_panel,
     validation_panels,
 )
-from discrepant.report.text import number
 
 
 def main_panels(result: ConstrainResult) -> list[Panel]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from discrepant.core.errors import listing
+from discrepant.core.text import number
 from discrepant.report.exhibit import Exhibit
 from discrepant.report.outline import Table, figures, words
 from discrepant.report.outlines.grouped import input_table, usually_flagged
 from discrepant.report.plots.effects import group_curve_panels
 from discrepant.report.plots.inclusion import group_grid_panel, group_panel
 from discrepant.report.plots.panel import Panel
-from discrepant.report.text import number
 from discrepant.screening.groups import GroupedScreenResult
 
 

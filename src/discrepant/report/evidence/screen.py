@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from discrepant.core.text import number, percent, probability, span
 from discrepant.report.exhibit import Exhibit
 from discrepant.report.outline import Table, figures, words
 from discrepant.report.outlines.screen import (
@@ -14,7 +15,6 @@ from discrepant.report.plots.chains import posterior_panels, reference_panels, t
 from discrepant.report.plots.effects import curve_panels, fit_panels, surface_panels
 from discrepant.report.plots.inclusion import inclusion_panels
 from discrepant.report.plots.panel import Panel
-from discrepant.report.text import number, percent, probability, span
 from discrepant.screening.result import ScreenResult
 
 _SMALLEST_INTERACTION = 0.02  # as a share of the discrepancy's variance

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from discrepant.core.errors import counted, listing
+from discrepant.core.text import number, p_value, span
 from discrepant.ensemble.result import CheckResult
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
-from discrepant.report.text import number, p_value, span
 
 
 def outline(result: CheckResult) -> Outline:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from discrepant.core.text import number, probability
 from discrepant.report.outline import Fact, Outline, Step, Table, figures, words
-from discrepant.report.text import number, probability
 from discrepant.screening.compare import Comparison
 
 

@@ -6,8 +6,8 @@ import pandas as pd
 
 from discrepant.calibration.result import ConstrainResult
 from discrepant.core.errors import counted, listing
+from discrepant.core.text import MISSING, number, percent, span
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
-from discrepant.report.text import MISSING, number, percent, span
 
 NARROWED = 0.9
 """A parameter counts as narrowed when it keeps less than this share of its range."""

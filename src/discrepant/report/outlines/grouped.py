@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from discrepant.core.errors import counted, listing
+from discrepant.core.text import number, probability
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
 from discrepant.report.outlines.screen import CONFIRM
-from discrepant.report.text import number, probability
 from discrepant.screening.groups import GroupedScreenResult
 
 _USUALLY = 0.5

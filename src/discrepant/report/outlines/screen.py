@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from discrepant.core.errors import counted, listing
+from discrepant.core.text import digits_to_part, number, percent, probability, span
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
-from discrepant.report.text import digits_to_part, number, percent, probability, span
 from discrepant.screening.result import ScreenResult
 from discrepant.screening.verdict import SURE, is_biased, unresolved_groups
 

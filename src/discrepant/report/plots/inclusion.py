@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from discrepant.core.text import number, probability
 from discrepant.report.outlines.screen import ranked_inputs
 from discrepant.report.plots.panel import Panel
 from discrepant.report.plots.style import (
@@ -22,7 +23,6 @@ from discrepant.report.plots.style import (
     name_rows,
     rows_height,
 )
-from discrepant.report.text import number, probability
 from discrepant.screening.compare import Comparison
 from discrepant.screening.groups import GroupedScreenResult
 from discrepant.screening.result import ScreenResult

@@ -9,6 +9,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from discrepant.core.text import p_value
 from discrepant.ensemble.result import CheckResult
 from discrepant.report.outlines.check import ranked_cells
 from discrepant.report.plots.fields import axis_label
@@ -30,7 +31,6 @@ from discrepant.report.plots.style import (
     rows_height,
     with_units,
 )
-from discrepant.report.text import p_value
 
 _MOST_LINES = 300
 _MOST_ROWS = 30

@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from discrepant.calibration.result import ConstrainResult
+from discrepant.core.text import percent
 from discrepant.report.outlines.constrain import ranked_parameters
 from discrepant.report.plots.panel import Panel, Shape, chosen
 from discrepant.report.plots.style import (
@@ -32,7 +33,6 @@ from discrepant.report.plots.style import (
     name_rows,
     rows_height,
 )
-from discrepant.report.text import percent
 
 _MOST_ROWS = 50
 _MOST_IN_PAIRS = 5

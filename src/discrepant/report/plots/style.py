@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 
-from discrepant.report.text import printable
+from discrepant.core.text import printable
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 FOUND = "#d55e00"

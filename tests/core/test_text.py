@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from discrepant.report.text import first_sentence, number, percent, probability, span
+from discrepant.core.text import first_sentence, number, percent, probability, span
 
 
 @pytest.mark.parametrize(
