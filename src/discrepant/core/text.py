@@ -48,7 +48,7 @@ def probability(value: float) -> str:
 
 
 def p_value(value: float) -> str:
-    return MISSING if math.isnan(value) else f"{value:.2g}" if value < 0.01 else f"{value:.3f}"
+    return MISSING if math.isnan(value) else f"{value:.2g}"
 
 
 def percent(share: float) -> str:

@@ -6,7 +6,7 @@ from discrepant.core.text import p_value
 from discrepant.ensemble.result import CheckResult
 from discrepant.report.exhibit import Exhibit
 from discrepant.report.outline import Table, figures, words
-from discrepant.report.outlines.check import output_table, ranked_outputs
+from discrepant.report.outlines.check import has_fields, output_table, ranked_outputs
 from discrepant.report.plots.decisions import decision_grid, decision_panel
 from discrepant.report.plots.fields import field_panels
 from discrepant.report.plots.members import (
@@ -23,7 +23,7 @@ _MOST_SLICES = 8
 
 def main_panels(result: CheckResult) -> list[Panel]:
     return (
-        field_panels(worst(_fields(result), 2), ["miss", "significance"])
+        field_panels(worst(_fields(result), 2), ["significance", "miss"])
         or profile_panels(worst(slices(result, "profile"), 4)) + conflict_panels(result)
         or histogram_panels(result)[:9]
     )
@@ -32,17 +32,18 @@ def main_panels(result: CheckResult) -> list[Panel]:
 def exhibits(result: CheckResult) -> Iterator[Exhibit]:
     yield from findings(result)
     yield Exhibit(
-        "The worst cells",
+        "The cells furthest out" if has_fields(result) else "The outputs furthest out",
         "The bars are the members and the vertical line is the observation, in orange if it is out "
         "of reach."
         + (
-            " The blue outline adds observation error to the members, and the shading holds 95% "
-            "of that error about the observation."
+            " The blue outline adds observation error to the members, and the shaded band is "
+            "the observation's own 95% interval."
             if result.error
             else ""
         ),
         histogram_panels(result),
-        most=6,
+        most=3 if has_fields(result) else 6,
+        gist="The bars are the members, and the vertical line is the observation.",
     )
     yield from _background(result)
     yield Exhibit(
@@ -65,13 +66,16 @@ def exhibits(result: CheckResult) -> Iterator[Exhibit]:
 def findings(result: CheckResult) -> Iterator[Exhibit]:
     """The exhibits that say where the ensemble misses."""
     fields, profiles = _fields(result), slices(result, "profile")
+    pair = [] if has_fields(result) else conflict_panels(result)
     yield Exhibit(
         "Where the ensemble misses",
-        "Red is a model that is too high, and blue too low. A cell in full colour on the second "
-        "panel is out of reach even allowing for how many cells were tested; a pale one would be "
-        "only if tested alone. Grey was not tested." + _selection(fields, _MOST_SLICES),
-        field_panels(worst(fields, _MOST_SLICES), ["miss", "significance"]),
+        "Red is a model that is too high, and blue too low. In the first panel of each pair, a "
+        "cell in full colour is out of reach even allowing for how many cells were tested, and a "
+        "pale one would be only if tested alone. Grey was not tested."
+        + _selection(fields, _MOST_SLICES),
+        field_panels(worst(fields, _MOST_SLICES), ["significance", "miss"]),
         most=2 * _MOST_SLICES,
+        gist="Cells in full colour are out of the ensemble's reach. Pale ones may be chance.",
     )
     yield Exhibit(
         "The observations among the members",
@@ -80,12 +84,14 @@ def findings(result: CheckResult) -> Iterator[Exhibit]:
         + (" Its bar is two standard deviations of error each way." if result.error else "")
         + _selection(profiles, _MOST_SLICES),
         profile_panels(worst(profiles, _MOST_SLICES)),
+        gist="" if pair and not result.cells_inconsistent else "The members are in blue.",
     )
     yield Exhibit(
         "The pair that conflicts",
         "Each dot is a member. The further the observation lies from the cloud, the less any one "
         "setting of the parameters can match both outputs.",
-        conflict_panels(result) if result.outputs["cells"].max() == 1 else [],
+        pair,
+        gist="Each dot is a member. The observation lies off their cloud.",
     )
     yield Exhibit(
         "Keep or drop",
@@ -109,16 +115,16 @@ def _background(result: CheckResult) -> Iterator[Exhibit]:
         "The model and the observations",
         "The ensemble mean and the observations share a colour scale. The spread is the standard "
         "deviation of the members: how far the parameters can move each cell."
-        + _selection(fields, 2),
+        + _selection(fields, 1),
         field_panels(
-            worst(fields, 2), ["mean", "observed", "spread", *["error"] * bool(result.error)]
+            worst(fields, 1), ["mean", "observed", "spread", *["error"] * bool(result.error)]
         ),
     )
     yield Exhibit(
         "Distance between the distributions",
         "How far the members' distribution is from the observation's in each cell. On every "
-        "measure, darker is further." + _selection(fields, 2),
-        field_panels(worst(fields, 2), ["emd", "kl", "bhattacharyya"]),
+        "measure, darker is further." + _selection(fields, 1),
+        field_panels(worst(fields, 1), ["emd", "kl", "bhattacharyya"]),
     )
 
 
@@ -127,7 +133,8 @@ def _fields(result: CheckResult) -> list[Slice]:
 
 
 def _selection(found: list[Slice], most: int) -> str:
-    return f" These are the {most} worst of {len(found):,}." if len(found) > most else ""
+    shown = "This is the worst" if most == 1 else f"These are the {most} worst"
+    return f" {shown} of {len(found):,}." if len(found) > most else ""
 
 
 def _test_table(result: CheckResult) -> Table:

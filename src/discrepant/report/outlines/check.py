@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from discrepant.core.errors import counted, listing
-from discrepant.core.text import number, p_value, span
+from discrepant.core.text import digits_to_part, number, p_value, percent, span
 from discrepant.ensemble.result import CheckResult
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
 
@@ -47,24 +47,35 @@ def ranked_cells(result: CheckResult) -> list[str]:
 def output_table(result: CheckResult) -> Table:
     outputs = ranked_outputs(result)
     columns = [words("output", outputs.index), words("decision", outputs["decision"])]
-    if outputs["cells"].max() > 1:
+    if has_fields(result):
         missed = zip(outputs["cells_inconsistent"], outputs["cells"], strict=True)
         columns.append(figures("cells missed", missed, lambda pair: "{:,} of {:,}".format(*pair)))
     columns += [
         figures("adjusted p", outputs["p_adjusted"], p_value),
-        figures("observed", outputs["observed"], number),
-        figures("ensemble mean", outputs["mean"], number),
+        figures("observed", zip(outputs["observed"], outputs["spread"], strict=True), _amount),
+        figures("mean", zip(outputs["mean"], outputs["spread"], strict=True), _amount),
         figures("spread", outputs["spread"], number),
         figures("extra error", outputs["extra_error"].where(outputs["decision"] == "drop"), number),
         words("units", outputs["units"].fillna("")),
     ]
     return Table(
         title="Outputs",
-        caption="Values are means over each output's cells. The extra error is the further "
+        caption="The mean and spread are the ensemble's. Values are averages over each output's "
+        "cells. The extra error is the further "
         "standard deviation that would make a dropped output plausible.",
         columns=columns,
         marked=list(outputs["decision"] == "drop"),
     )
+
+
+def has_fields(result: CheckResult) -> bool:
+    return bool(result.outputs["cells"].max() > 1)
+
+
+def _amount(value_and_spread: tuple[float, float]) -> str:
+    """A value, to the digits that its spread calls for."""
+    value, spread = value_and_spread
+    return number(value, min(digits_to_part(value, value + spread), 7))
 
 
 def _standing(result: CheckResult) -> tuple[Tone, str]:
@@ -73,7 +84,8 @@ def _standing(result: CheckResult) -> tuple[Tone, str]:
     if len({product.rejected for product in result.products.values()}) > 1:
         return "unsure", "Depends on the observations"
     if result.rejected:
-        return "found", "Out of reach"
+        clash = result.conflict_pair and not result.cells_inconsistent
+        return "found", "Outputs conflict" if clash else "Out of reach"
     if min(result.cell_p_value, result.field_p_value, result.joint_p_value) <= result.level:
         return "unsure", "Borderline"
     return "clear", "No error found"
@@ -82,14 +94,15 @@ def _standing(result: CheckResult) -> tuple[Tone, str]:
 def _facts(result: CheckResult) -> list[Fact]:
     dropped = (result.outputs["decision"] == "drop").sum()
     at_floor = result.p_value <= result.least_p_value * (1 + 1e-9)
+    missed = "cells out of reach" if has_fields(result) else "outputs out of reach on their own"
     return [
-        Fact(f"{result.cells_inconsistent:,} of {result.cells_tested:,}", "cells out of reach"),
-        Fact(f"{dropped:,} of {len(result.outputs):,}", "outputs unfit for calibration"),
+        Fact(f"{result.cells_inconsistent:,} of {result.cells_tested:,}", missed),
+        Fact(f"{dropped:,} of {len(result.outputs):,}", "outputs unfit to tune to"),
         Fact(
-            p_value(result.p_value),
-            "p-value, the least that this ensemble can give" if at_floor else "p-value",
+            percent(result.p_value) + " or less" * bool(at_floor),
+            "chance that a right model would miss by this much",
         ),
-        Fact(f"{result.members:,}", "members"),
+        Fact(f"{result.members:,}", "runs in the ensemble"),
     ]
 
 
@@ -104,8 +117,8 @@ def _steps(result: CheckResult) -> Iterator[Step]:
     if result.error is None and tone != "clear":
         yield Step(
             "Give the observations their error.",
-            "They were taken as exact, which overstates every miss. Use --error 10%, or a field "
-            "of standard deviations.",
+            "They were taken as exact, which overstates every miss. The option --error takes a "
+            "standard deviation, a percentage, or a field of errors.",
         )
     if len({product.rejected for product in result.products.values()}) > 1:
         yield Step(
@@ -116,7 +129,21 @@ def _steps(result: CheckResult) -> Iterator[Step]:
         yield from _after_rejection(result)
     elif tone == "unsure":
         yield Step("Run more members.", "A larger ensemble would settle a case this close.")
+    if not (result.rejected or has_fields(result)):
+        yield from _near_misses(result)
     yield from _towards_calibration(result)
+
+
+def _near_misses(result: CheckResult) -> Iterator[Step]:
+    outputs = ranked_outputs(result)
+    members = result.output_members.reindex(columns=outputs.index)
+    beyond = (outputs["observed"] < members.min()) | (outputs["observed"] > members.max())
+    if beyond.any():
+        yield Step(
+            f"Keep an eye on {listing(outputs.index[beyond], most=3)}.",
+            "No member reaches the observation there, though "
+            f"{'its error or ' * bool(result.error)}chance could explain that.",
+        )
 
 
 def _after_rejection(result: CheckResult) -> Iterator[Step]:
@@ -141,7 +168,7 @@ def _worst_cell(result: CheckResult) -> Step:
     side = "high" if members.mean() > observed else "low"
     amount = f"{number(observed)} {cell['units'].item() or ''}".strip()
     return Step(
-        f"Start with the worst miss: {name}.",
+        f"Start with the clearest miss: {name}.",
         f"The model is too {side} there. The observation is {amount}, and the members run from "
         f"{span(float(members.min()), float(members.max()))}.",
     )
@@ -155,13 +182,13 @@ def _towards_calibration(result: CheckResult) -> Iterator[Step]:
     if len(dropped):
         yield Step(
             f"Do not tune to {listing(dropped, most=3)} as {_they_stand(len(dropped))}.",
-            "Parameters would be bent to hide the error. The constrain command sets aside what is "
-            "out of reach, and matches the rest.",
+            "Parameters would be bent to hide the error. discrepant constrain sets aside what is "
+            "out of reach.",
         )
     elif len(kept) and not result.rejected:
         yield Step(
             "Go on to calibrate.",
-            f"The constrain command can narrow the parameters on {counted(len(kept), 'output')}.",
+            f"discrepant constrain can narrow the parameters on {counted(len(kept), 'output')}.",
         )
     if len(idle):
         yield Step(

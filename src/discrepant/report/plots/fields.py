@@ -25,8 +25,8 @@ from discrepant.report.plots.style import (
 )
 
 QUANTITIES = {
-    "miss": "ensemble mean - observed",
-    "significance": "where the ensemble misses",
+    "miss": "mean minus observed",
+    "significance": "cells out of reach",
     "mean": "ensemble mean",
     "observed": "observed",
     "spread": "ensemble spread",
@@ -38,12 +38,13 @@ QUANTITIES = {
     "kl": "symmetric Kullback-Leibler",
     "bhattacharyya": "Bhattacharyya coefficient",
 }
+_PLACE = "lat", "lon"
 _IN_UNITS = "miss", "mean", "observed", "spread", "error", "emd"
 _VERDICTS = {
     "too low": "#2166ac",
-    "suspect, low": "#b3d5e8",
-    "consistent": "#ffffff",
-    "suspect, high": "#f9cfb0",
+    "maybe low": "#b3d5e8",
+    "in reach": "#ffffff",
+    "maybe high": "#f9cfb0",
     "too high": "#c2410c",
 }
 _PRESSURE_NAMES = "plev", "lev", "level", "pressure", "depth"
@@ -54,11 +55,25 @@ def field_panels(found: Iterable[Slice], quantities: Iterable[str]) -> list[Pane
     """A panel for each slice and quantity. The distances are absent without observation error."""
     quantities = chosen(quantities, list(QUANTITIES), "quantity")
     return [
-        Panel(f"{part.name}: {QUANTITIES[name]}", partial(_field, part, name), "half", 2.55)
+        _panel(part, name)
         for part in found
         for name in quantities
         if name == "significance" or name in part.whole
     ]
+
+
+def _panel(part: Slice, quantity: str) -> Panel:
+    name, draw = f"{part.name}: {QUANTITIES[quantity]}", partial(_field, part, quantity)
+    if _is_map(part):
+        return Panel(name, draw, "half", 2.35, margins=(0.45, 0.95, 0.25, 0.3))
+    if part.face[-1] == "lat" and part.whole[part.face[0]].dtype.kind in "iuf":
+        return Panel(name, draw, "half", 2.6, margins=(0.7, 0.95, 0.3, 0.3))
+    return Panel(name, draw, "half", 2.8)
+
+
+def _is_map(part: Slice) -> bool:
+    coords = part.whole.coords
+    return all(name in coords and set(coords[name].dims) & set(part.face) for name in _PLACE)
 
 
 def _field(part: Slice, quantity: str, ax: Axes) -> None:
@@ -66,7 +81,7 @@ def _field(part: Slice, quantity: str, ax: Axes) -> None:
     values = _signed_verdict(cells) if quantity == "significance" else cells[quantity].to_numpy()
     colours = _colours(part.whole, quantity)
     ax.set_facecolor(FAINT)
-    if "lat" in cells.coords and "lon" in cells.coords and cells["lat"].ndim and cells["lon"].ndim:
+    if _is_map(part):
         image = draw_map(ax, cells["lat"].to_numpy(), cells["lon"].to_numpy(), values, **colours)
     else:
         image = _section(ax, *(cells[dim] for dim in part.face), values, **colours)
@@ -96,7 +111,7 @@ def _colours(whole: xr.Dataset, quantity: str) -> dict[str, Any]:
     if len(together) == 2:
         low, high = np.percentile(values, [0.5, 99.5])
         return {"cmap": AMOUNT, "vmin": low, "vmax": high}
-    top = np.percentile(abs(values), 99.5) or abs(values).max() or 1
+    top = np.percentile(abs(values), 98.5) or abs(values).max() or 1
     if quantity in ("miss", "z"):
         return {"cmap": SIGNED, "vmin": -top, "vmax": top}
     return {"cmap": CONCERN if quantity in ("emd", "kl") else AMOUNT, "vmin": 0, "vmax": top}
@@ -110,6 +125,8 @@ def _overflow(values: np.ndarray, colours: dict[str, Any]) -> str:
 def _section(
     ax: Axes, up: xr.DataArray, across: xr.DataArray, values: np.ndarray, **colours: Any
 ) -> ScalarMappable:
+    if up.attrs.get("units") == "Pa":
+        up = (up / 100).assign_attrs(up.attrs | {"units": "hPa"})
     x, y = _positions(across), _positions(up)
     rows, columns = np.argsort(y), np.argsort(x)
     values = values[np.ix_(rows, columns)]

@@ -174,7 +174,8 @@ def _null(result: CheckResult, name: str, ax: Axes) -> None:
     histogram(ax, diagnostic["null"].to_numpy(), PALE_MODEL)
     ax.use_sticky_edges = False
     ax.axvline(float(diagnostic["observed"]), color=INK, linewidth=2)
-    ax.set_title(f"p = {p_value(p)}", loc="right", color=SOFT, weight="normal")
+    chance = f"p = {p_value(p)}" if p else f"p < {p_value(1 / diagnostic.sizes['draw'])}"
+    ax.set_title(chance, loc="right", color=SOFT, weight="normal")
     ax.set(title=label(name, 24), xlabel=label(diagnostic.attrs["statistic"]), ylim=(0, None))
     ax.locator_params(axis="x", nbins=5)
     bare_left(ax)

@@ -31,6 +31,8 @@ class Panel:
     draw: Callable[[Axes], object]
     shape: Shape = "third"
     height: float = 2.6
+    margins: tuple[float, float, float, float] | None = None
+    """Inches to the left, right, bottom and top, for panels that must line up on the page."""
 
     @property
     def width(self) -> float:
@@ -44,10 +46,17 @@ class Panel:
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has its own fonts
             figure = Figure(figsize=(self.width, self.height), layout="none")
             self.draw(figure.add_subplot())
-            figure.tight_layout(pad=0.5)
-            figure.set_layout_engine(None)  # or saving would draw everything twice
+            self._fit(figure)
             figure.savefig(svg, format="svg", dpi=170, metadata=_NO_METADATA)
         return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+
+    def _fit(self, figure: Figure) -> None:
+        if self.margins is None:
+            figure.tight_layout(pad=0.5)
+            figure.set_layout_engine(None)  # or saving would draw everything twice
+        else:
+            left, right, bottom, top = np.divide(self.margins, [self.width] * 2 + [self.height] * 2)
+            figure.subplots_adjust(left, bottom, 1 - right, 1 - top)
 
 
 def chosen(wanted: Iterable[str] | None, known: Sequence[str], kind: str) -> list[str]:

@@ -59,9 +59,8 @@ def slices(result: CheckResult, form: Form, variables: Iterable[str] | None = No
 
 
 def worst(found: list[Slice], most: int) -> list[Slice]:
-    """The slices with most inconsistent cells, still in their order."""
-    ranked = sorted(range(len(found)), key=lambda at: -found[at].inconsistent)
-    return [found[at] for at in sorted(ranked[:most])]
+    """The slices with most inconsistent cells, worst first."""
+    return sorted(found, key=lambda part: -part.inconsistent)[:most]
 
 
 def _face(cells: xr.DataArray) -> tuple[Form, tuple[Hashable, ...]]:

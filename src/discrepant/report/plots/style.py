@@ -24,7 +24,7 @@ SOFT = "#566170"
 GREY = "#9aa4b1"
 FAINT = "#e4e7eb"
 
-AMOUNT = "viridis"
+AMOUNT = "YlGnBu"
 SIGNED = "RdBu_r"
 CONCERN = "YlOrBr"
 
