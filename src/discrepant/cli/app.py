@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from discrepant.cli.check import check
 from discrepant.cli.common import tell
 from discrepant.cli.design import design
 from discrepant.cli.screen import screen
@@ -62,6 +63,7 @@ def _options(
     """Find out whether a simulator is structurally wrong, where, and along which inputs."""
 
 
+app.command()(check)
 app.command()(screen)
 app.command()(design)
 

@@ -5,7 +5,9 @@ arithmetic, and so the answer, the same whatever the number of workers.
 """
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from contextvars import ContextVar
 from functools import cache
@@ -31,16 +33,33 @@ def run_tasks(
     An active dask client takes the tasks if there is one. Otherwise `workers` processes do, one a
     core by default. With `workers=1`, or inside another task, they run in this process.
     """
-    if workers is not None and workers < 1:
-        raise InputError(f"workers must be 1 or more, not {workers}.")
+    local = _stays_here(workers)
     tasks = list(tasks)
-    local = workers == 1 or _inside_task.get()
     if not local and (client := active_client()):
         yield from _on_cluster(client, function, tasks)
     elif local or len(tasks) < 2 or _cores() == 1:
         yield from (_run(function, task) for task in tasks)
     else:
         yield from _in_processes(workers or _cores(), function, tasks)
+
+
+def stream_tasks(
+    function: Callable[[Task], Outcome], tasks: Iterable[Task], *, workers: int | None = None
+) -> Iterator[Outcome]:
+    """Like `run_tasks`, for array work on more data than should be held at once.
+
+    Tasks are drawn only as workers come free. On this machine the workers are threads, which share
+    the arrays and cost nothing to start.
+    """
+    if _stays_here(workers):
+        yield from (_run(function, task) for task in tasks)
+    elif client := active_client():
+        futures = (client.submit(_run, _Opaque(function, t), None, pure=False) for t in tasks)
+        yield from _results(futures, ahead=2 * max(1, sum(client.nthreads().values())))
+    else:
+        threads = workers or _cores()
+        with one_thread(), ThreadPoolExecutor(threads) as pool:
+            yield from _results((pool.submit(_run, function, t) for t in tasks), ahead=threads)
 
 
 def active_client() -> Any:
@@ -55,6 +74,27 @@ def active_client() -> Any:
 def one_thread() -> Any:
     """A context in which BLAS uses a single thread."""
     return nullcontext() if _inside_task.get() else _thread_pools().limit(limits=1)
+
+
+def _stays_here(workers: int | None) -> bool:
+    if workers is not None and workers < 1:
+        raise InputError(f"workers must be 1 or more, not {workers}.")
+    return workers == 1 or _inside_task.get()
+
+
+def _results(futures: Iterator[Any], *, ahead: int) -> Iterator[Any]:
+    """Each future's result in order, with at most `ahead` later ones started."""
+    started: deque[Any] = deque()
+    try:
+        for future in futures:
+            started.append(future)
+            if len(started) > ahead:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+    finally:
+        for future in started:
+            future.cancel()
 
 
 def _run(function: Callable[[Task], Outcome], task: Task) -> Outcome:

@@ -33,7 +33,8 @@ class CheckResult(Result):
     error: str | None
     """The observation error in words, or None where it was taken as zero."""
     conflicts: tuple[str, ...]
-    """The outputs that must go before the joint test passes, worst first."""
+    """The dropped outputs, worst first: those out of reach alone, and then those that must go
+    before the joint test passes."""
     conflict_pair: tuple[str, ...]
     """The worst conflict and the output that it clashes with most, or nothing."""
     fields: dict[str, xr.Dataset]

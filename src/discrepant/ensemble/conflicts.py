@@ -1,0 +1,65 @@
+"""Which outputs keep the ensemble from matching the observations."""
+
+import numpy as np
+
+from discrepant.core.arrays import Booleans, Floats, Integers
+from discrepant.ensemble import ranks
+from discrepant.ensemble.pooled import Pooled
+
+_CAREFUL_STEPS = 8
+_CANDIDATES = 6
+
+
+def joint_conflicts(pooled: Pooled, kept: Booleans, level: float) -> list[int]:
+    """The outputs among `kept` that must go, in turn, before the joint test passes.
+
+    Each step removes the output whose removal raises the p-value most, out of the few that the
+    members account for worst. After the first steps the worst go in growing batches.
+    """
+    kept, removed = kept.copy(), list[int]()
+    while kept.any() and _standing(pooled, kept)[0] <= level:
+        blame = unexplained(pooled, kept)
+        worst = [int(each) for each in np.argsort(-blame, kind="stable") if kept[each]]
+        if len(removed) < _CAREFUL_STEPS:
+            others = np.arange(len(kept))
+            going = [
+                max(worst[:_CANDIDATES], key=lambda k: _standing(pooled, kept & (others != k)))
+            ]
+        else:
+            going = worst[: len(removed) // 4]
+        kept[going] = False
+        removed += going
+    return removed
+
+
+def unexplained(pooled: Pooled, given: Booleans) -> Floats:
+    """For each output, the squared miss that is left when the members are fitted to `given`."""
+    cases = [case for pool in pooled.pools for case in pool]
+    return np.mean([c.squares(c.only(given).contrast(), len(given)) for c in cases], axis=0)
+
+
+def clashing_partner(members: Floats, observed: Floats, error: Floats, worst: int) -> int:
+    """The output that, paired with the worst, puts the observation furthest from the members.
+
+    `members` holds each member's mean for each output.
+    """
+    centre = np.nanmean(members, axis=0)
+    scale = np.hypot(np.nanstd(members, axis=0), error)
+    scale[scale == 0] = np.inf
+    scores, z = np.nan_to_num((members - centre) / scale), (observed - centre) / scale
+    correlation = scores[:, worst] @ scores / len(members)
+    added = (z - correlation * z[worst]) ** 2 / (1.001 - correlation**2)
+    others: Integers = np.delete(np.arange(len(observed)), worst)
+    return int(others[np.argmax(added[others])])
+
+
+def _standing(pooled: Pooled, kept: Booleans) -> tuple[float, float]:
+    """The joint p-value of these outputs and, to break ties, how ordinary the observation is."""
+    by_pool = []
+    for pool in pooled.pools:
+        cases = [case.only(kept).joint_statistics() for case in pool]
+        by_pool.append(
+            max((ranks.p_value(c, pooled.weights), -c[0] / (c.mean() or 1)) for c in cases)
+        )
+    p_value, ordinariness = np.median(by_pool, axis=0)
+    return float(p_value), float(ordinariness)

@@ -1,0 +1,95 @@
+"""How observation errors vary together, as fields of standard normal values.
+
+A large map is drawn a piece at a time. Each piece has its own generator, and all pieces get the
+same `shared` seed, from which they draw whatever they must agree on.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from discrepant.core.arrays import Floats, Integers
+
+EARTH_RADIUS_KM = 6371.0
+
+_WAVES = 64
+_LAYER_GAP = 20.0  # in correlation lengths, so that layers are independent
+
+
+class Correlation(ABC):
+    @abstractmethod
+    def normals(self, shape: tuple[int, int], rng: np.random.Generator, shared: int) -> Floats:
+        """Values that broadcast to rows by cells. Each is standard normal; rows are independent."""
+
+    def take(self, cells: Integers) -> Self:
+        return self
+
+
+@dataclass(frozen=True)
+class Independent(Correlation):
+    def normals(self, shape: tuple[int, int], rng: np.random.Generator, shared: int) -> Floats:
+        return rng.standard_normal(shape, np.float32)
+
+
+@dataclass(frozen=True)
+class Shared(Correlation):
+    """One value for all the cells of a row. Different streams are independent."""
+
+    stream: int = 0
+
+    def normals(self, shape: tuple[int, int], rng: np.random.Generator, shared: int) -> Floats:
+        common = np.random.default_rng([shared, self.stream])
+        return common.standard_normal((shape[0], 1), np.float32)
+
+
+@dataclass(frozen=True)
+class Signed(Shared):
+    """Fully correlated in a pattern of signs that is drawn anew for each row.
+
+    The error's total size varies as much as any correlation can make it, and its direction cannot
+    be learnt from other rows. That makes it the cautious stand-in for an unknown correlation.
+    """
+
+    def normals(self, shape: tuple[int, int], rng: np.random.Generator, shared: int) -> Floats:
+        count = shape[0] * shape[1]
+        bits = np.unpackbits(np.frombuffer(rng.bytes(-(-count // 8)), np.uint8), count=count)
+        signs = 2 * bits.view(np.int8).reshape(shape) - 1
+        return signs * super().normals(shape, rng, shared)
+
+
+@dataclass(frozen=True, eq=False)
+class Smooth(Correlation):
+    """The correlation exp(-distance) between `points`, which are cells by coordinates.
+
+    Each row is a sum of plane waves drawn from that correlation's spectrum, which is a
+    multivariate Cauchy distribution. No matrix over the cells is formed.
+    """
+
+    points: Floats
+    stream: int = 0
+
+    @classmethod
+    def on_globe(cls, lat: Floats, lon: Floats, layer: Integers, km: float, stream: int) -> Self:
+        """Correlated along the chord within each layer, such as a season or a height."""
+        lat, lon = np.radians(lat), np.radians(lon)
+        sphere = np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+        points = np.column_stack([*sphere * EARTH_RADIUS_KM / km, _LAYER_GAP * layer])
+        return cls(points.astype(np.float32), stream)
+
+    def normals(self, shape: tuple[int, int], rng: np.random.Generator, shared: int) -> Floats:
+        common = np.random.default_rng([shared, self.stream])
+        size = shape[0], _WAVES
+        vectors = common.standard_normal((*size, self.points.shape[1]))
+        vectors /= np.abs(common.standard_normal((*size, 1)))
+        phases = common.uniform(0, 2 * np.pi, (*size, 1))
+        waves = np.concatenate([vectors, phases], axis=2, dtype=np.float32)
+        heights = common.rayleigh(_WAVES**-0.5, size).astype(np.float32)  # makes the sum Gaussian
+        points = np.vstack([self.points.T, np.ones(shape[1], np.float32)])
+        return np.array(
+            [height @ np.cos(wave @ points) for height, wave in zip(heights, waves, strict=True)]
+        )
+
+    def take(self, cells: Integers) -> Self:
+        return replace(self, points=self.points[cells])

@@ -1,0 +1,138 @@
+"""From numbers by cell to the labelled parts of a result."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from discrepant.core.arrays import Floats
+from discrepant.ensemble.algorithms import with_error
+from discrepant.ensemble.conflicts import clashing_partner
+from discrepant.ensemble.names import cell_name
+from discrepant.ensemble.problem import Block, Problem
+from discrepant.ensemble.result import VERDICTS
+
+FEW_CELLS = 500
+"""Up to this many cells, a result keeps every member's values."""
+
+_WORST_CELLS = 24
+_IN_UNITS = "observed", "error", "mean", "spread", "lowest", "highest", "miss", "emd", "members"
+_UNTESTED = {"members_used": 0, "outside": False, "verdict": VERDICTS[3]}
+
+
+def misses(cells: dict[str, Any], observed: Floats) -> dict[str, Any]:
+    """The size and sign of each cell's miss. Where nothing varies, a miss has no z."""
+    miss = cells["mean"] - observed
+    scale = np.hypot(cells["spread"], cells["error"])
+    z = np.divide(miss, scale, out=np.where(miss == 0, 0, np.nan), where=scale > 0)
+    outside = (observed < cells["lowest"]) | (observed > cells["highest"])
+    return {"miss": miss, "z": z, "outside": outside}
+
+
+def fields(problem: Problem, cells: dict[str, Any], level: float) -> dict[str, xr.Dataset]:
+    grade = (cells["p_value"] <= level).astype(int) + (cells["p_adjusted"] <= level)
+    cells = cells | {"verdict": np.array(VERDICTS, object)[grade]}
+    parts = {name: problem.by_block(values) for name, values in cells.items()}
+    return {
+        block.name: _field(problem, block, {name: each[at] for name, each in parts.items()})
+        for at, block in enumerate(problem.blocks)
+    }
+
+
+def _field(problem: Problem, block: Block, cells: dict[str, Any]) -> xr.Dataset:
+    layout = block.layout
+    variables = {"observed": (layout.dims, layout.to_numpy().astype(float))} | {
+        name: (layout.dims, block.spread_out(values, _UNTESTED.get(name, np.nan)))
+        for name, values in cells.items()
+    }
+    coords: dict[Any, Any] = dict(layout.coords)
+    if len(problem.observed) <= FEW_CELLS:
+        members = block.spread_out(block.read(block.tested))
+        variables["members"] = ("member", *layout.dims), members
+        coords["member"] = problem.names
+    units = {"units": block.units}
+    return xr.Dataset(
+        {name: (*v, units if name in _IN_UNITS else {}) for name, v in variables.items()},
+        coords,
+        units,
+    )
+
+
+def samples(problem: Problem, cells: dict[str, Any], seed: int) -> xr.Dataset:
+    """The distributions in every cell, or in the worst."""
+    chosen = np.full(len(problem.observed), len(problem.observed) <= FEW_CELLS)
+    chosen[np.lexsort([-np.abs(cells["z"]), cells["p_adjusted"]])[:_WORST_CELLS]] = True
+    rng = np.random.default_rng([seed, 4])
+    rows, names, units = [], [], []
+    for block, wanted in zip(problem.blocks, problem.by_block(chosen), strict=True):
+        if (at := block.tested[wanted]).size:
+            members, error = block.read(at), block.error and block.error.take(at)
+            observed = np.tile(block.observed[at], (len(members), 1))
+            rows.append([members, *(with_error(each, error, rng) for each in (members, observed))])
+            names += [cell_name(block, int(cell)) for cell in at]
+            units += [block.units] * len(at)
+    kinds = "members", "members_with_error", "observed_with_error"
+    drawn = np.concatenate([np.array(each) for each in rows], axis=2)
+    return xr.Dataset(
+        {kind: (("member", "cell"), values) for kind, values in zip(kinds, drawn, strict=True)}
+        | {
+            "observed": ("cell", problem.observed[chosen]),
+            "p_adjusted": ("cell", cells["p_adjusted"][chosen]),
+            "units": ("cell", np.array(units, object)),
+            "weight": ("member", problem.weights),
+        },
+        {"member": problem.names, "cell": np.array(names, object)},
+    )
+
+
+def output_members(
+    problem: Problem, outputs: pd.DataFrame, means: Floats, conflicts: list[int]
+) -> pd.DataFrame:
+    worst = dict.fromkeys(
+        [*conflicts, *np.argsort(outputs["p_adjusted"].to_numpy(), kind="stable")]
+    )
+    kept = sorted(list(worst)[:FEW_CELLS])
+    return pd.DataFrame(means[:, kept], problem.names, outputs.index[kept])
+
+
+def conflict_pair(
+    outputs: pd.DataFrame, members: pd.DataFrame, conflicts: list[int]
+) -> tuple[str, ...]:
+    if not conflicts or len(outputs) < 2:
+        return ()
+    worst, rows = outputs.index[conflicts[0]], outputs.loc[members.columns]
+    observed, error = rows["observed"].to_numpy(), rows["error"].to_numpy()
+    partner = clashing_partner(members.to_numpy(), observed, error, rows.index.get_loc(worst))
+    return worst, rows.index[partner]
+
+
+def error_words(problem: Problem) -> str | None:
+    if all(block.error is None for block in problem.blocks):
+        return None
+    words = {block.name: block.error_words or "none" for block in problem.blocks}
+    if len(set(words.values())) == 1:
+        return problem.blocks[0].error_words
+    return "; ".join(f"{name}: {text}" for name, text in words.items())
+
+
+def remarks(problem: Problem) -> Iterator[str]:
+    """What the analysis assumed, beyond what the reading did."""
+    if all(block.error is None for block in problem.blocks):
+        yield (
+            "With no observation error the observation has no distribution, so the "
+            "Kullback-Leibler divergence and the Bhattacharyya coefficient were not computed."
+        )
+    elif not problem.correlation_known and len(problem.observed) > 1:
+        yield (
+            "How the observation errors are correlated was not stated, so the tests allow for any "
+            "correlation. Stating it with --error-correlation makes them more sensitive."
+        )
+    if problem.least is not None:
+        yield "The tests were made on the log scale, and the extra error is that of the logarithm."
+    if np.ptp(problem.weights) > 0:
+        yield (
+            f"The weighted members count as about {1 / np.sum(problem.weights**2):,.0f} equal "
+            "ones, and their p-values are approximate."
+        )

@@ -1,0 +1,132 @@
+"""Ensembles as plain arrays, whose first axis is the members; and the block that a table makes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from discrepant.core.arrays import Floats
+from discrepant.core.errors import InputError, counted, listing
+from discrepant.core.notes import Notes
+from discrepant.ensemble.error_adapters import Piecewise
+from discrepant.ensemble.error_models import ErrorModel, Gaussian, Marginal
+from discrepant.ensemble.error_specs import ErrorSpec, specs_for
+from discrepant.ensemble.names import output_rows, outputs_of
+from discrepant.ensemble.problem import Block
+from discrepant.ensemble.reading import Reading, refuse_too_large
+
+_TABLE = "outputs"
+
+
+def read_arrays(
+    ensemble: Any, observations: Any, specs: dict[str | None, ErrorSpec], notes: Notes
+) -> Reading:
+    """With one or two axes the ensemble is a table, and with more it is one field."""
+    members, observed = as_floats(ensemble, "ensemble"), as_floats(observations, "observations")
+    members = members[:, np.newaxis] if members.ndim == 1 else members
+    shape = members.shape[1:]
+    if not (members.size and shape) or np.atleast_1d(observed).shape not in (shape, (1, *shape)):
+        raise InputError(
+            f"The ensemble has the shape {members.shape} and the observations {observed.shape}. "
+            "The ensemble needs the members first, and then the observations' shape."
+        )
+    refuse_too_large(len(members), observed.size)
+    if len(shape) == 1:
+        names = [str(column) for column in range(shape[0])]
+        return table_reading(names, members, observed.ravel(), specs, _by_position, notes)
+    layout = xr.DataArray(_finite(observed, "observations", notes).reshape(shape))
+    outputs, output = outputs_of("field", layout, "")
+    (spec,) = specs_for(specs, ["field"])
+    block = Block(
+        name="field",
+        members=_finite(members, "ensemble", notes).reshape(len(members), -1),
+        layout=layout,
+        observed=layout.to_numpy().ravel(),
+        area=np.ones(layout.size),
+        output=output,
+        error=spec and spec.on_cells(layout, lambda size: _by_position(size, [])),
+        error_words=spec.words if spec else "",
+    )
+    return Reading([block], outputs)
+
+
+def table_reading(
+    names: list[str],
+    members: Floats,
+    observed: Floats,
+    specs: dict[str | None, ErrorSpec],
+    look_up: Callable[[Any, list[str]], Floats],
+    notes: Notes,
+) -> Reading:
+    """A table's columns as one block. `look_up` finds the named error sizes of some outputs."""
+    observed = _finite(observed, "observations", notes)
+    layout = xr.DataArray(observed, {"output": np.array(names, object)})
+    error, words = _table_error(specs_for(specs, names), layout, look_up, notes)
+    block = Block(
+        name=names[0] if len(names) == 1 else _TABLE,
+        members=_finite(members, "ensemble", notes),
+        layout=layout,
+        observed=observed,
+        area=np.ones(len(names)),
+        output=np.arange(len(names)),
+        error=error,
+        error_words=words,
+        is_table=True,
+    )
+    return Reading([block], output_rows(names, units="", variable=names))
+
+
+def as_floats(values: Any, what: str) -> Floats:
+    try:
+        array = np.ma.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"they are {array.dtype}")
+        return array.astype(np.float32 if array.dtype == np.float32 else float, copy=False).filled(
+            np.nan
+        )
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {what} cannot be read as an array of numbers: {error}.") from None
+
+
+def _finite(values: Floats, what: str, notes: Notes) -> Floats:
+    if count := np.count_nonzero(infinite := np.isinf(values)):
+        notes.add(f"In the {what}, {counted(count, 'infinite value')} counted as missing.")
+        return np.where(infinite, np.nan, values)
+    return values
+
+
+def _by_position(size: Any, outputs: list[str]) -> Floats:
+    if isinstance(size, str):
+        raise InputError(f"Arrays have no variable {size!r}. Give the errors as an array.")
+    return np.asarray(size)
+
+
+def _table_error(
+    specs: list[ErrorSpec | None],
+    layout: xr.DataArray,
+    look_up: Callable[[Any, list[str]], Floats],
+    notes: Notes,
+) -> tuple[ErrorModel | None, str]:
+    """One model for all the columns, and the same in words."""
+    if not any(specs):
+        return None, ""
+    owner, kinds = pd.factorize(np.array([spec or "none" for spec in specs], object))
+    models: list[ErrorModel] = []
+    words = []
+    for number, spec in enumerate(kinds):
+        cells = layout[owner == number]
+        names = list(cells.indexes["output"])
+        if not isinstance(spec, ErrorSpec):
+            notes.add(f"No error was given for {listing(names)}, so it was taken as zero there.")
+            models.append(Gaussian(0.0))
+            continue
+        if len(kinds) > 1 and not isinstance(spec.model, Marginal):
+            raise InputError(
+                "A covariance matrix or a sampler must cover all of a table's outputs."
+            )
+        models.append(spec.on_cells(cells, lambda size: look_up(size, names)))  # noqa: B023
+        words.append(spec.words if len(kinds) == 1 else f"{listing(names, most=3)}: {spec.words}")
+    model = models[0] if len(models) == 1 else Piecewise(tuple(models), owner)
+    return model, "; ".join(words) if len(words) <= 4 else "given by output"

@@ -1,0 +1,65 @@
+"""Names in words for cells and outputs."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from discrepant.core.arrays import Integers
+from discrepant.ensemble.problem import Block
+
+_OUTPUT_DIMS = "season", "region"
+
+
+def outputs_of(name: str, layout: xr.DataArray, units: str) -> tuple[pd.DataFrame, Integers]:
+    """A gridded variable's outputs, one a season and region, and each cell's row among them."""
+    dims = [dim for dim in _OUTPUT_DIMS if dim in layout.dims]
+    sizes = [layout.sizes[dim] for dim in dims]
+    numbers = xr.Variable(dims, np.arange(np.prod(sizes, dtype=int)).reshape(sizes))
+    seasons, regions = (
+        [str(label) for label in np.atleast_1d(layout[dim])] if dim in layout.coords else [""]
+        for dim in _OUTPUT_DIMS
+    )
+    if numbers.size != len(seasons) * len(regions):  # they are not plain labelled dimensions
+        numbers, seasons, regions = xr.Variable((), 0), [""], [""]
+    places = [(season, region) for season in seasons for region in regions]
+    names = [" ".join(filter(None, [name, *place])) for place in places]
+    table = output_rows(names, units=units, variable=name)
+    table[list(_OUTPUT_DIMS)] = places
+    return table, numbers.set_dims(dict(layout.sizes)).transpose(*layout.dims).values.ravel()
+
+
+def output_rows(names: list[str], *, units: str, variable: str | list[str]) -> pd.DataFrame:
+    columns = {"units": units, "variable": variable, "season": "", "region": ""}
+    return pd.DataFrame(columns, pd.Index(names, name="output"))
+
+
+def cell_name(block: Block, cell: int) -> str:
+    """Such as "precip DJF 12.5°S 210°E"."""
+    layout = block.layout
+    if block.is_table:
+        return str(layout.indexes["output"][cell])
+    at = dict(zip(layout.dims, np.unravel_index(cell, layout.shape), strict=True))
+    located = "region" not in at and all(
+        name in layout.coords and layout[name].ndim for name in ("lat", "lon")
+    )
+    horizontal = {*layout["lat"].dims, *layout["lon"].dims} if located else set()
+    names = [dim for dim in at if dim not in horizontal] + ["lat", "lon"] * located
+    words = [block.name]
+    for name in names:
+        coordinate = layout[name]
+        value = coordinate.to_numpy()[tuple(at[dim] for dim in coordinate.dims)]
+        words.append(_place(str(name), value, coordinate.attrs.get("units", "")))
+    return " ".join(words)
+
+
+def _place(name: str, value: Any, units: str) -> str:
+    if isinstance(value, np.datetime64):
+        value = pd.Timestamp(value)
+    if not isinstance(value, np.number) or isinstance(value, np.timedelta64):
+        return str(value).removesuffix(" 00:00:00")
+    if name in ("lat", "lon"):
+        sides = "NS" if name == "lat" else "EW"
+        return f"{abs(value):.5g}°{sides[int(value < 0)]}"
+    return f"{name} {value:.7g} {units}".strip()

@@ -1,0 +1,110 @@
+"""From the user's ensemble, observations and options to a validated problem."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from discrepant.core.errors import InputError, listing
+from discrepant.core.notes import Notes
+from discrepant.ensemble import members
+from discrepant.ensemble.coverage import settle_cells, without_empty_members
+from discrepant.ensemble.error_specs import error_specs, stated_correlation
+from discrepant.ensemble.from_arrays import read_arrays
+from discrepant.ensemble.from_grids import read_grids
+from discrepant.ensemble.from_tables import read_tables
+from discrepant.ensemble.options import FOR_GRIDS, Options, as_settings, given
+from discrepant.ensemble.problem import Block, Problem
+from discrepant.ensemble.reading import Reading
+from discrepant.io.gridded import is_gridded
+from discrepant.io.tables import TableSource, read_table
+
+
+def prepare(
+    ensemble: Any,
+    observations: Any,
+    *,
+    design: TableSource | None = None,
+    workers: int | None = None,
+    **options: Unpack[Options],
+) -> Problem:
+    """Read both sides once, and bring them to the same cells.
+
+    The columns of a `design` join the problem's `traits`.
+    """
+    stated, notes = given(options), Notes()
+    reading = _read(ensemble, observations, stated, notes, workers)
+    count, labels = reading.blocks[0].members.shape[0], reading.labels
+    traits = reading.traits.reset_index(drop=True).reindex(range(count))
+    if design is not None:
+        table = read_table(design, notes=notes, what="the design")
+        own = table.get(members.label_column(table))
+        table = members.in_member_order(table, own, labels, count, "the design", notes)
+        traits = traits.drop(columns=table.columns, errors="ignore").join(table)
+    weights = members.member_weights(stated.get("weights"), labels, traits, notes)
+
+    blocks, known = _correlated(reading.blocks, stated.get("error_correlation"))
+    problem = Problem(
+        blocks=blocks,
+        outputs=reading.outputs,
+        labels=labels,
+        positions=np.arange(count),
+        traits=traits,
+        weights=weights / (weights.sum() or 1),
+        correlation_known=known,
+        settings=as_settings(stated),
+    )
+    if "exclude" in stated:
+        gone = members.excluded(stated["exclude"], labels, count)
+        notes.add(f"Left out member {listing(problem.names[gone]) or 'none'}, as asked.")
+        problem = problem.take(np.flatnonzero(~gone))
+    problem = without_empty_members(problem, notes)
+    problem = settle_cells(problem, log=stated.get("log", False), notes=notes)
+    return replace(problem, notes=tuple(notes))
+
+
+def _read(
+    ensemble: Any, observations: Any, options: Mapping[str, Any], notes: Notes, workers: int | None
+) -> Reading:
+    specs = error_specs(options.get("error"))
+    if is_gridded(ensemble):
+        return read_grids(ensemble, observations, options, specs, notes, workers)
+    plain = _is_array(ensemble)
+    unusable = (*FOR_GRIDS, *("variables", "obs_variables", "member_dim") * plain)
+    if useless := [name for name in unusable if name in options]:
+        raise InputError(
+            f"The ensemble is {'an array' if plain else 'a table'}, "
+            f"so {listing(useless)} cannot be used."
+        )
+    if plain:
+        if isinstance(observations, str | PathLike | Mapping | pd.DataFrame):
+            raise InputError("The ensemble is an array without names, so give the observations so.")
+        return read_arrays(ensemble, observations, specs, notes)
+    return read_tables(ensemble, observations, options, specs, notes)
+
+
+def _is_array(source: Any) -> bool:
+    if isinstance(source, list | tuple):
+        return not any(isinstance(item, str | PathLike | Mapping) for item in source[:1])
+    return hasattr(source, "__array__") and not hasattr(
+        source, "columns" if source.ndim > 1 else "index"
+    )
+
+
+def _correlated(blocks: list[Block], stated: str | float | None) -> tuple[tuple[Block, ...], bool]:
+    """The blocks with the errors' correlation, and whether that is known."""
+    open_to_it = [block.error is not None and block.error.divisible for block in blocks]
+    if stated is None:
+        return tuple(blocks), not any(open_to_it)
+    if not any(open_to_it):
+        raise InputError(
+            "An error correlation needs an error, and not a covariance matrix or a sampler, "
+            "which have their own."
+        )
+    return tuple(
+        replace(b, error=b.error and b.error.correlated(stated_correlation(stated, b.layout, at)))
+        for at, b in enumerate(blocks)
+    ), True
