@@ -39,12 +39,7 @@ def match(
     Every variable is planned before any is read, so that a mistake is refused at once.
     """
     request = _request(options, notes)
-    plain = isinstance(observations, np.ndarray)
-    observed = [] if isinstance(observations, np.ndarray) else origins(observations)
-    runs = read_headers(_each_once(origins(ensemble), observed, notes), workers=workers)
-    if plain:
-        observed = [_by_position(np.asarray(observations), runs, options)]
-    seen = read_headers(observed, workers=workers)
+    runs, seen = _headers(ensemble, observations, options, workers, notes)
     pairs = choose_variables(runs, seen, options, notes)
     runs = _holding(runs, [name for pair in pairs for name in pair.ensemble.inputs], notes)
     members = _members(runs, seen, pairs, options, notes)
@@ -72,6 +67,23 @@ def _request(options: FieldOptions, notes: Notes) -> Request:
         options.cell_areas,
         options.ancillary or (),
     )
+
+
+def _headers(
+    ensemble: GriddedSource,
+    observations: GriddedSource | np.ndarray,
+    options: FieldOptions,
+    workers: int | None,
+    notes: Notes,
+) -> tuple[list[Header], list[Header]]:
+    if isinstance(observations, np.ndarray):
+        runs = read_headers(_each_once(origins(ensemble), [], notes), workers=workers)
+        return runs, read_headers([_by_position(observations, runs, options)])
+    observed = origins(observations)
+    files = _each_once(origins(ensemble), observed, notes)
+    seen = read_headers(observed, workers=workers)
+    named = texts(options.variables) or {name for header in seen for name in header.entries}
+    return read_headers(files, mentions=" ".join(named), workers=workers), seen
 
 
 def _each_once(runs: list[Origin], observed: list[Origin], notes: Notes) -> list[Origin]:

@@ -4,8 +4,8 @@ import glob
 import math
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -27,6 +27,12 @@ _SUFFIXES = {".nc", ".nc3", ".nc4", ".cdf", ".netcdf", ".zarr"}
 _ZARR_MARKS = "zarr.json", ".zgroup"
 _CLASSIC = b"CDF\x01", b"CDF\x02", b"CDF\x05"
 _HDF5 = b"\x89HDF"
+_UNDECODED: dict[str, Any] = {
+    "decode_times": False,
+    "decode_timedelta": False,
+    "cache": False,
+    "create_default_indexes": False,  # an index would be loaded before its size is checked
+}
 _one_at_a_time = threading.RLock()  # the NetCDF library is not safe in a dask worker's threads
 
 
@@ -63,29 +69,33 @@ def origins(source: GriddedSource) -> list[Origin]:
     return found
 
 
-def open_gridded(origin: Origin) -> xr.Dataset:
+def open_gridded(origin: Origin, wanted: Callable[[str], bool] | None = None) -> xr.Dataset:
     """A dataset that is read on demand: unpacked and masked, but with its times as numbers.
 
-    Read it, and close it, within `reading`.
+    Read it, and close it, within `reading`. Variables that are not `wanted` may be left out.
     """
     if isinstance(origin, xr.Dataset):
         return origin.copy()  # which can be closed without closing the user's own
     with reading(origin):
-        if _magic(origin) in _CLASSIC:
-            _refuse_if_cut_short(origin)
-        return xr.open_dataset(
-            origin,
-            engine="zarr" if _is_zarr(origin) else "netcdf4",
-            decode_times=False,
-            decode_timedelta=False,
-            cache=False,
-            create_default_indexes=False,  # an index would be loaded before its size is checked
-        )
+        if _is_zarr(origin):
+            return xr.open_dataset(origin, engine="zarr", **_UNDECODED)
+        import netCDF4
+
+        with ExitStack() as on_failure:
+            file = on_failure.enter_context(netCDF4.Dataset(origin))
+            if file.disk_format == "NETCDF3":
+                _refuse_if_cut_short(origin, file)
+            # Xarray spends most of its time on a history file's hundreds of other variables.
+            for name in [name for name in file.variables if wanted and not wanted(name)]:
+                del file.variables[name]
+            dataset = xr.open_dataset(xr.backends.NetCDF4DataStore(file), **_UNDECODED)
+            on_failure.pop_all()
+        return dataset
 
 
 @contextmanager
-def opened(origin: Origin) -> Iterator[xr.Dataset]:
-    with reading(origin), open_gridded(origin) as dataset:
+def opened(origin: Origin, wanted: Callable[[str], bool] | None = None) -> Iterator[xr.Dataset]:
+    with reading(origin), open_gridded(origin, wanted) as dataset:
         yield dataset
 
 
@@ -150,13 +160,9 @@ def _magic(path: Path) -> bytes:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def _refuse_if_cut_short(path: Path) -> None:
+def _refuse_if_cut_short(path: Path, file: Any) -> None:
     """The NetCDF library reads the missing end of a classic file as zeros, without complaint."""
-    import netCDF4
-
-    with netCDF4.Dataset(path) as file:
-        needed = _least_length(file)
-    length = path.stat().st_size
+    length, needed = path.stat().st_size, _least_length(file)
     if length < needed:
         raise InputError(
             f"{path} is cut short: it has {length:,} bytes, and its contents need {needed:,}. "
@@ -176,12 +182,13 @@ def _least_length(file: Any) -> int:
         return count + padded(len(text.encode()))
 
     def attributes(owner: Any) -> int:
-        values = {key: owner.getncattr(key) for key in owner.ncattrs()}
+        values = owner.__dict__
         sizes = (len(v) if isinstance(v, str) else np.asarray(v).nbytes for v in values.values())
         return 4 + count + sum(name(key) + 4 + count for key in values) + sum(map(padded, sizes))
 
     length = 12 + 3 * count + attributes(file) + sum(name(dim) + count for dim in file.dimensions)
+    sizes = {dim: len(each) for dim, each in file.dimensions.items()}
     for key, variable in file.variables.items():
         length += name(key) + count * (variable.ndim + 2) + attributes(variable) + 4 + offset
-        length += math.prod(variable.shape) * variable.dtype.itemsize
+        length += math.prod(sizes[dim] for dim in variable.dimensions) * variable.dtype.itemsize
     return length

@@ -17,6 +17,7 @@ MAX_LENGTH = 50_000_000
 """Of any one dimension."""
 
 _FILES_A_TASK = 100
+_MANY_FIELDS = 10
 _MOST_LABELS = 100_000
 
 
@@ -56,12 +57,22 @@ class Header:
         return replace(single[0], dim=None) if single else None
 
 
-def read_headers(sources: Sequence[Origin], *, workers: int | None = None) -> list[Header]:
+def read_headers(
+    sources: Sequence[Origin], *, mentions: str | None = None, workers: int | None = None
+) -> list[Header]:
+    """With `mentions`, later files skip those of the first's many fields that it does not name."""
     numbered = list(enumerate(sources))
-    batches = [numbered[at : at + _FILES_A_TASK] for at in range(0, len(sources), _FILES_A_TASK)]
-    worth_it = len(batches) > 2 and all(isinstance(each, Path) for each in sources)
-    found = run_tasks(_headers, batches, workers=workers) if worth_it else map(_headers, batches)
-    return [header for batch in found for header in batch]
+    headers = _headers((numbered[:1], frozenset()))
+    skipped: frozenset[str] = frozenset()
+    if mentions is not None and headers and len(headers[0].fields) > _MANY_FIELDS:
+        text = mentions.casefold()
+        skipped = frozenset(name for name in headers[0].fields if name.casefold() not in text)
+    starts = range(1, len(sources), _FILES_A_TASK)
+    tasks = [(numbered[at : at + _FILES_A_TASK], skipped) for at in starts]
+    worth_it = len(tasks) > 2 and all(isinstance(each, Path) for each in sources)
+    for batch in run_tasks(_headers, tasks, workers=workers) if worth_it else map(_headers, tasks):
+        headers += batch
+    return headers
 
 
 def shown(path: Path) -> str:
@@ -69,11 +80,12 @@ def shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _headers(sources: list[tuple[int, Origin]]) -> list[Header]:
+def _headers(task: tuple[list[tuple[int, Origin]], frozenset[str]]) -> list[Header]:
+    sources, skipped = task
     headers: list[Header] = []
     for number, origin in sources:
         name = shown(origin) if isinstance(origin, Path) else f"dataset {number}"
-        with opened(origin) as dataset:
+        with opened(origin, lambda key: key not in skipped) as dataset:
             header = _header(origin, name, dataset)
         if headers and header.entries == headers[-1].entries:  # many files, one copy
             header = replace(header, entries=headers[-1].entries)

@@ -143,7 +143,9 @@ class Reader:
         if key not in self._open:
             if len(self._open) > len(self._record.tracks) + 1:
                 self._close_oldest()
-            self._open[key] = piece.origin, open_gridded(piece.origin)
+            recipe = self._recipe
+            needed = {*recipe.conversions, *recipe.layout.coords, recipe.member_dim}
+            self._open[key] = piece.origin, open_gridded(piece.origin, needed.__contains__)
         self._open[key] = self._open.pop(key)  # the least recently used comes first
         with reading(piece.origin):
             yield self._open[key][1]
