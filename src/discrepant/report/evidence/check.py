@@ -6,7 +6,7 @@ from discrepant.core.text import p_value
 from discrepant.ensemble.result import CheckResult
 from discrepant.report.exhibit import Exhibit
 from discrepant.report.outline import Table, figures, words
-from discrepant.report.outlines.check import has_fields, output_table, ranked_outputs
+from discrepant.report.outlines.check import has_fields, output_table, ranked_outputs, too_few
 from discrepant.report.plots.decisions import decision_grid, decision_panel
 from discrepant.report.plots.fields import field_panels
 from discrepant.report.plots.members import (
@@ -19,11 +19,12 @@ from discrepant.report.plots.panel import Panel
 from discrepant.report.plots.slices import Slice, slices, worst
 
 _MOST_SLICES = 8
+_MISSES = "significance", "miss"
 
 
 def main_panels(result: CheckResult) -> list[Panel]:
     return (
-        field_panels(worst(_fields(result), 2), ["significance", "miss"])
+        field_panels(worst(_fields(result), 2), "miss" if too_few(result) else _MISSES)
         or profile_panels(worst(slices(result, "profile"), 4)) + conflict_panels(result)
         or histogram_panels(result)[:9]
     )
@@ -67,13 +68,20 @@ def findings(result: CheckResult) -> Iterator[Exhibit]:
     """The exhibits that say where the ensemble misses."""
     fields, profiles = _fields(result), slices(result, "profile")
     pair = [] if has_fields(result) else conflict_panels(result)
+    if too_few(result) and fields:
+        yield Exhibit(
+            "The ensemble against the observations",
+            "Red is a model that is too high, and blue too low." + _selection(fields, _MOST_SLICES),
+            field_panels(worst(fields, _MOST_SLICES), "miss"),
+            gist="The size of the miss. There are too few members to say where it is real.",
+        )
     yield Exhibit(
         "Where the ensemble misses",
         "Red is a model that is too high, and blue too low. In the first panel of each pair, a "
         "cell in full colour is out of reach even allowing for how many cells were tested, and a "
         "pale one would be only if tested alone. Grey was not tested."
         + _selection(fields, _MOST_SLICES),
-        field_panels(worst(fields, _MOST_SLICES), ["significance", "miss"]),
+        [] if too_few(result) else field_panels(worst(fields, _MOST_SLICES), _MISSES),
         most=2 * _MOST_SLICES,
         gist="Cells in full colour are out of the ensemble's reach. Pale ones may be chance.",
     )
@@ -84,7 +92,9 @@ def findings(result: CheckResult) -> Iterator[Exhibit]:
         + (" Its bar is two standard deviations of error each way." if result.error else "")
         + _selection(profiles, _MOST_SLICES),
         profile_panels(worst(profiles, _MOST_SLICES)),
-        gist="" if pair and not result.cells_inconsistent else "The members are in blue.",
+        gist=""
+        if pair and not result.cells_inconsistent
+        else "Blue is what the ensemble can reach. A sound model has the observations within it.",
     )
     yield Exhibit(
         "The pair that conflicts",
@@ -98,7 +108,9 @@ def findings(result: CheckResult) -> Iterator[Exhibit]:
         "Whether each output is fit to calibrate on. An output is dropped if the ensemble misses "
         "it, or cannot match it together with the rest. It is uninformative if the members differ "
         "by too little for the observation to choose between them.",
-        [decision_panel(result)] if min(decision_grid(result).shape) > 1 else [],
+        [decision_panel(result)]
+        if min(decision_grid(result).shape) > 1 and not too_few(result)
+        else [],
         [output_table(result)],
     )
     yield Exhibit(

@@ -46,8 +46,10 @@ def ranked_cells(result: CheckResult) -> list[str]:
 
 def output_table(result: CheckResult) -> Table:
     outputs = ranked_outputs(result)
-    columns = [words("output", outputs.index), words("decision", outputs["decision"])]
-    if has_fields(result):
+    columns = [words("output", outputs.index)]
+    if not too_few(result):
+        columns.append(words("decision", outputs["decision"]))
+    if has_fields(result) and not too_few(result):
         missed = zip(outputs["cells_inconsistent"], outputs["cells"], strict=True)
         columns.append(figures("cells missed", missed, lambda pair: "{:,} of {:,}".format(*pair)))
     columns += [
@@ -72,6 +74,11 @@ def has_fields(result: CheckResult) -> bool:
     return bool(result.outputs["cells"].max() > 1)
 
 
+def too_few(result: CheckResult) -> bool:
+    """Whether no miss could be told from chance, so that "in reach" would mean nothing."""
+    return result.least_p_value > result.level
+
+
 def _amount(value_and_spread: tuple[float, float]) -> str:
     """A value, to the digits that its spread calls for."""
     value, spread = value_and_spread
@@ -79,7 +86,7 @@ def _amount(value_and_spread: tuple[float, float]) -> str:
 
 
 def _standing(result: CheckResult) -> tuple[Tone, str]:
-    if result.least_p_value > result.level:
+    if too_few(result):
         return "unsure", "Too few members"
     if len({product.rejected for product in result.products.values()}) > 1:
         return "unsure", "Depends on the observations"
@@ -92,23 +99,27 @@ def _standing(result: CheckResult) -> tuple[Tone, str]:
 
 
 def _facts(result: CheckResult) -> list[Fact]:
+    cells = f"of {counted(result.cells_tested, 'cell' if has_fields(result) else 'output')}"
+    runs = Fact(f"{result.members:,}", "runs in the ensemble")
+    if too_few(result):
+        outside = sum(int(each["outside"].sum()) for each in result.fields.values())
+        usual = percent(2 / (result.members + 1))
+        return [runs, Fact(f"{outside:,}", f"{cells} beyond every run; by chance, about {usual}")]
+    alone = "" if has_fields(result) else ", taken singly"
     dropped = (result.outputs["decision"] == "drop").sum()
     at_floor = result.p_value <= result.least_p_value * (1 + 1e-9)
-    missed = "cells out of reach" if has_fields(result) else "outputs out of reach on their own"
+    chance = f"{float(f'{100 * result.p_value:.2g}'):g}%{' or less' if at_floor else ''}"
     return [
-        Fact(f"{result.cells_inconsistent:,} of {result.cells_tested:,}", missed),
-        Fact(f"{dropped:,} of {len(result.outputs):,}", "outputs unfit to tune to"),
-        Fact(
-            percent(result.p_value) + " or less" * bool(at_floor),
-            "chance that a right model would miss by this much",
-        ),
-        Fact(f"{result.members:,}", "runs in the ensemble"),
+        Fact(f"{result.cells_inconsistent:,}", f"{cells} out of reach{alone}"),
+        Fact(f"{dropped:,}", f"of {counted(len(result.outputs), 'output')} unfit to tune to"),
+        Fact(chance, "chance that a right model would miss by this much"),
+        runs,
     ]
 
 
 def _steps(result: CheckResult) -> Iterator[Step]:
     tone, _ = _standing(result)
-    if result.least_p_value > result.level:
+    if too_few(result):
         yield Step(
             "Run more members.",
             f"With {result.members} no miss can be told from chance, however large it looks.",
@@ -135,7 +146,7 @@ def _steps(result: CheckResult) -> Iterator[Step]:
 
 
 def _near_misses(result: CheckResult) -> Iterator[Step]:
-    outputs = ranked_outputs(result)
+    outputs = ranked_outputs(result).query("decision != 'drop'")
     members = result.output_members.reindex(columns=outputs.index)
     beyond = (outputs["observed"] < members.min()) | (outputs["observed"] > members.max())
     if beyond.any():
@@ -167,10 +178,15 @@ def _worst_cell(result: CheckResult) -> Step:
     members, observed = cell["members"], float(cell["observed"])
     side = "high" if members.mean() > observed else "low"
     amount = f"{number(observed)} {cell['units'].item() or ''}".strip()
+    as_far = int((members <= observed if side == "high" else members >= observed).sum())
     return Step(
         f"Start with the clearest miss: {name}.",
-        f"The model is too {side} there. The observation is {amount}, and the members run from "
-        f"{span(float(members.min()), float(members.max()))}.",
+        f"The model is too {side} there. The observation is {amount}, and "
+        + (
+            f"only {as_far:,} of {result.members:,} members get that far."
+            if as_far
+            else f"the members run from {span(float(members.min()), float(members.max()))}."
+        ),
     )
 
 
@@ -182,13 +198,12 @@ def _towards_calibration(result: CheckResult) -> Iterator[Step]:
     if len(dropped):
         yield Step(
             f"Do not tune to {listing(dropped, most=3)} as {_they_stand(len(dropped))}.",
-            "Parameters would be bent to hide the error. discrepant constrain sets aside what is "
-            "out of reach.",
+            "Parameters would be bent to hide the error. The constrain command sets it aside.",
         )
     elif len(kept) and not result.rejected:
         yield Step(
             "Go on to calibrate.",
-            f"discrepant constrain can narrow the parameters on {counted(len(kept), 'output')}.",
+            f"The constrain command can narrow the parameters on {counted(len(kept), 'output')}.",
         )
     if len(idle):
         yield Step(

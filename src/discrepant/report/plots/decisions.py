@@ -17,28 +17,29 @@ from discrepant.report.plots.style import (
     rows_height,
 )
 
-_MOST_ROWS = 50
+_MOST_ROWS = 30
 _COLOURS = {"keep": (PALE_MODEL, INK), "drop": (FOUND, "white"), "uninformative": (FAINT, INK)}
 
 
 def decision_panel(result: CheckResult) -> Panel:
-    grid = decision_grid(result)
+    whole = decision_grid(result)
+    drops = (whole == "drop").sum(axis=1)
+    grid = whole[whole.index.isin(drops.nlargest(_MOST_ROWS).index)]
+    cut = f"the {len(grid)} rows with most drops, of {len(whole):,}" * (len(grid) < len(whole))
     height = rows_height(len(grid)) - 0.6
-    return Panel("keep or drop", partial(_decisions, grid), "half", height)
+    return Panel("keep or drop", partial(_decisions, grid, cut), "half", height)
 
 
 def decision_grid(result: CheckResult) -> pd.DataFrame:
-    """Decisions with a column a season. If there are many rows, those with most drops."""
+    """Decisions with a column a season."""
     outputs = result.outputs[["variable", "region", "season", "decision"]].fillna("")
     places = outputs["variable"].str.cat(outputs["region"], sep=", ").str.strip(", ")
     rows = places.where(outputs["season"] != "", outputs.index)
     grid = outputs.groupby([rows, "season"], sort=False)["decision"].first().unstack()
-    grid = grid.loc[rows.unique(), outputs["season"].unique()]
-    drops = (grid == "drop").sum(axis=1)
-    return grid[grid.index.isin(drops.nlargest(_MOST_ROWS).index)]
+    return grid.loc[rows.unique(), outputs["season"].unique()]
 
 
-def _decisions(grid: pd.DataFrame, ax: Axes) -> None:
+def _decisions(grid: pd.DataFrame, footnote: str, ax: Axes) -> None:
     for column, (_, decisions) in enumerate(grid.items()):
         for row, decision in enumerate(decisions):
             if decision in _COLOURS:
@@ -48,6 +49,6 @@ def _decisions(grid: pd.DataFrame, ax: Axes) -> None:
                 ax.text(column, row, word, color=ink, ha="center", va="center", size=8.5)
     name_rows(ax, list(grid.index))
     ax.set_xticks(range(grid.shape[1]), [label(season, 12) for season in grid.columns], color=INK)
-    ax.set_xlim(-0.5, grid.shape[1] - 0.5)
+    ax.set(xlim=(-0.5, grid.shape[1] - 0.5), xlabel=footnote)
     ax.tick_params(axis="x", length=0, labeltop=True, labelbottom=False)
     ax.spines["bottom"].set_visible(False)

@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.colors import CenteredNorm
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from discrepant.report.outlines.screen import ranked_inputs
 from discrepant.report.plots.panel import Panel, chosen
@@ -27,6 +25,7 @@ from discrepant.report.plots.style import (
     legend_above,
     name_columns,
     name_rows,
+    tick_dates,
 )
 from discrepant.screening.groups import GroupedScreenResult
 from discrepant.screening.result import ScreenResult
@@ -90,7 +89,7 @@ def _curve(result: ScreenResult, name: str, limits: tuple[float, float] | None, 
         dots(ax, values.to_numpy(), residuals)
         ax.fill_between(along, curve["lower"], curve["upper"], color=colour, alpha=0.25, lw=0)
         ax.plot(along, curve["effect"], color=colour, linewidth=1.8, zorder=3)
-        _tick_dates(ax.xaxis, along)
+        tick_dates(ax.xaxis, along)
     ax.set_title("Flagged" if flagged else "Not flagged", color=FOUND if flagged else SOFT)
     ax.set_xlabel(label(name, 36), color=INK, weight="bold")
     ax.set(ylabel=_missing(result.observed), ylim=limits)
@@ -108,7 +107,7 @@ def _group_curves(result: GroupedScreenResult, name: str, ax: Axes) -> None:
         ax.plot(along, curve["effect"], color=colour, linewidth=1, alpha=0.6)
     if levels is not None:
         name_columns(ax, list(levels))
-    _tick_dates(ax.xaxis, values.to_numpy())
+    tick_dates(ax.xaxis, values.to_numpy())
     ax.set_xlabel(label(name, 36), color=INK, weight="bold")
     ax.set_ylabel(_missing(screenings[0].observed))
 
@@ -128,8 +127,8 @@ def _surface(result: ScreenResult, pair: str, ax: Axes) -> None:
     if not (_is_category(grid.columns) or _is_category(grid.index)):
         ax.set_autoscale_on(False)
         dots(ax, result.values[first].to_numpy(), result.values[second].to_numpy(), INK, size=0.6)
-    _tick_dates(ax.xaxis, across)
-    _tick_dates(ax.yaxis, up)
+    tick_dates(ax.xaxis, across)
+    tick_dates(ax.yaxis, up)
     ax.set(xlabel=label(first), ylabel=label(second, 36))
     colour_bar(ax, image, f"discrepancy in {result.observed}")
 
@@ -162,10 +161,3 @@ def _is_category(values: pd.Series | pd.Index) -> bool:
 
 def _places(values: pd.Index) -> Any:
     return np.arange(len(values)) if _is_category(values) else values.to_numpy()
-
-
-def _tick_dates(axis: Axis, values: np.ndarray) -> None:
-    if values.dtype.kind == "M":
-        locator = AutoDateLocator(minticks=2, maxticks=5)
-        axis.set_major_locator(locator)
-        axis.set_major_formatter(ConciseDateFormatter(locator))

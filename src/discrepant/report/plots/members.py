@@ -29,10 +29,12 @@ from discrepant.report.plots.style import (
     legend_above,
     name_rows,
     rows_height,
+    tick_dates,
     with_units,
 )
 
 _MOST_LINES = 300
+_MOST_BARS = 400
 _MOST_ROWS = 30
 
 
@@ -76,7 +78,9 @@ def _profile(part: Slice, ax: Axes) -> None:
     along = _along(part)
     order = np.argsort(along.to_numpy())
     cells, x = part.cells.isel({part.face[0]: order}), along.to_numpy()[order]
-    ax.fill_between(x, cells["lowest"], cells["highest"], color=PALE_MODEL, alpha=0.5, lw=0)
+    crowded = len(x) > _MOST_BARS
+    band: dict[str, Any] = {"color": PALE_MODEL, "alpha": 0.6, "lw": 0, "rasterized": crowded}
+    ax.fill_between(x, cells["lowest"], cells["highest"], label="members", **band)
     if "members" in cells:
         members = _some_members(cells)
         lines = np.stack(np.broadcast_arrays(ax.convert_xunits(x), members), axis=-1)
@@ -84,17 +88,16 @@ def _profile(part: Slice, ax: Axes) -> None:
         ax.add_collection(
             LineCollection(list(lines), colors=MODEL, linewidths=0.4, alpha=alpha, rasterized=True)
         )
-    ax.plot([], [], color=MODEL, linewidth=1, label="members")
     observed, reach = cells["observed"].to_numpy(), 2 * cells["error"].to_numpy()
-    marks: dict[str, Any] = {"markersize": 5 if len(x) <= 40 else 2, "elinewidth": 1}
+    marks: dict[str, Any] = {"markersize": 5 if len(x) <= 40 else 2, "rasterized": crowded}
     for shown, colour, mark, name in _by_verdict(cells):
-        ax.errorbar(
-            x[shown], observed[shown], reach[shown], fmt=mark, color=colour, label=name, **marks
-        )
+        bars = None if crowded else reach[shown]
+        ax.errorbar(x[shown], observed[shown], bars, fmt=mark, color=colour, label=name, **marks)
     if along.name == "lat":
         tick_latitudes(ax.xaxis)
     else:
         ax.set_xlabel(axis_label(along))
+        tick_dates(ax.xaxis, x)
     ax.set(title=label(part.name, 20), ylabel=label(with_units(part.variable, part.units), 34))
     legend_above(ax)
 

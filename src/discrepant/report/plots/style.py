@@ -9,8 +9,10 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from discrepant.core.text import printable
 
@@ -97,6 +99,13 @@ def name_columns(ax: Axes, names: Sequence[object], most: int = 14) -> None:
     crowded = len(shown) * max(map(len, shown)) > 32
     slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(places, shown, **(slant if crowded else {}))
+
+
+def tick_dates(axis: Axis, values: np.ndarray) -> None:
+    if values.dtype.kind == "M":
+        locator = AutoDateLocator(minticks=2, maxticks=5)
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(ConciseDateFormatter(locator))
 
 
 def rows_height(count: int, each: float = 0.3) -> float:
