@@ -95,6 +95,13 @@ def test_each_file_is_read_by_its_own_coordinates_and_units(make, matched, tmp_p
         matched(tmp_path, tmp_path / "obs.nc")
 
 
+def test_files_for_two_levels_are_not_two_members(make, matched, tmp_path):
+    for level in 500, 850:
+        save(make.globe(30).assign_coords(plev=level), tmp_path / f"run_{level}.nc")
+    with pytest.raises(InputError, match=r"plev in .*run_850.nc is not the same"):
+        matched(tmp_path, make.globe(30))
+
+
 def test_files_that_are_not_what_they_are_given_as(make, matched, tmp_path):
     for name in "a_DJF", "a_JJA", "b_DJF", "b_JJA":
         save(make.scalar(), tmp_path / f"{name}.nc")
@@ -180,7 +187,7 @@ def test_damage_inside_a_compressed_file_is_refused_by_name(make, matched, tmp_p
         ({"member": 3, "x": 10**9}, "values of x"),
         ({"member": 3, "x": 10**5, "y": 10**5}, "at one time"),
         ({"member": 3, "x": 6_000, "y": 6_000}, "cells of t"),
-        ({"member": 100_000, "x": 4_000, "y": 4_000}, "GB"),
+        ({"member": 50_000, "x": 4_000, "y": 4_000}, "GB"),
     ],
 )
 def test_limits_are_refused_before_allocating(matched, tmp_path, sizes, what):

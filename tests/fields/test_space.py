@@ -223,6 +223,14 @@ def test_levels_are_matched_by_value_in_any_units_and_order(make, matched):
         matched(ensemble, observed, select="lev=50000")
 
 
+def test_heights_below_the_surface_are_depths(make, matched):
+    up, down = (
+        xr.DataArray([1.0, 2.0], {name: (name, levels, {"units": "m", "positive": way})}, name="t")
+        for name, levels, way in (("z", [0, -10], "up"), ("depth", [0, 10], "down"))
+    )
+    assert_array_equal(matched(make.members(up), down).members[0], [1, 2])
+
+
 def test_the_result_has_the_observations_order_of_dimensions(matched):
     values = np.random.default_rng(0).normal(size=(2, 3, 4, 5))
     ensemble = xr.DataArray(values, dims=("a", "draw", "b", "time"))

@@ -163,6 +163,34 @@ def test_instants_are_matched_and_not_averaged(make, matched):
     assert_array_equal(result.observed.time, hourly[[3, 9, 30]])
 
 
+def test_occasional_samples_meet_the_day_that_they_fall_in(make, matched):
+    days = pd.date_range("2000-01-01 12:00", periods=40)
+    samples = dated([3, 9, 30], days[[3, 9, 30]] - pd.Timedelta("5h"))
+    assert_array_equal(
+        matched(make.members(dated(range(40), days)), samples).members[0], [3, 9, 30]
+    )
+
+
+def test_climatological_axes_that_are_no_annual_cycle(make, matched):
+    attrs = {"units": "hours since 1997-4-1", "climatology": "climatology_bounds"}
+    hours = dated(range(24), ("time", np.arange(24) + 0.5, attrs))
+    assert_array_equal(matched(make.members(hours), hours).members[0], range(24))
+    maxima = make.monthly(range(24))
+    maxima.time.attrs["climatology"] = maxima.time.attrs.pop("bounds")
+    assert_array_equal(matched(make.members(maxima), maxima).members[0], range(24))
+
+
+def test_totals_over_unlike_steps_must_be_given_as_rates(make, matched):
+    ensemble, observed = (
+        dated([value] * count, pd.date_range("2000", periods=count, freq=step))
+        for value, count, step in ((1, 16, "3h"), (8, 2, "D"))
+    )
+    ensemble = make.members(ensemble.assign_attrs(units="mm", cell_methods="time: sum"))
+    with pytest.raises(InputError, match="totals over time steps"):
+        matched(ensemble, observed)
+    assert_allclose(matched(ensemble, observed, units="mm/(3 h)", obs_units="mm/day").members, 8)
+
+
 def test_one_snapshot_meets_its_own_step(make, matched):
     series = dated(range(5), pd.date_range("2000-01-01", periods=5))
     assert_array_equal(matched(make.members(series), series.isel(time=3)).members, 3)

@@ -1,6 +1,7 @@
 """From climate files, or xarray objects, to members and observations on the same cells."""
 
-from collections.abc import Hashable, Mapping, Sequence
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,10 +34,12 @@ def match(
     notes: Notes,
     *,
     workers: int | None = None,
+    admit: Callable[[int, int], None] = lambda members, cells: None,
 ) -> list[Matched]:
     """Each variable of the ensemble and of the observations, on shared cells and in one unit.
 
-    Every variable is planned before any is read, so that a mistake is refused at once.
+    Every variable is planned before any is read, so that a mistake is refused at once. `admit`
+    is then told the number of members and of cells, and may refuse them too.
     """
     request = _request(options, notes)
     runs, seen = _headers(ensemble, observations, options, workers, notes)
@@ -47,6 +50,7 @@ def match(
         pairs = _varying(pairs, members, notes)
     _check_names(request, pairs, members, seen)
     plans = [plan_variable(pair, members, seen, request, notes) for pair in pairs]
+    admit(len(members.labels), sum(math.prod(plan.sizes.values()) for plan in plans))
     traits = members.traits
     return [
         replace(assemble(each, members.labels, workers, notes), traits=traits) for each in plans

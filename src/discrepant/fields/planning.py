@@ -14,20 +14,21 @@ from discrepant.core.notes import Notes
 from discrepant.fields.options import Ancillary, Field
 from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.sources import layouts
-from discrepant.fields.sources.headers import Header, read_headers
+from discrepant.fields.sources.headers import Entry, Header, read_headers
 from discrepant.fields.sources.layouts import Layout
 from discrepant.fields.sources.members import Members
 from discrepant.fields.sources.reading import Recipe
 from discrepant.fields.sources.records import Record, Recorder
 from discrepant.fields.sources.variables import Pair
 from discrepant.fields.space.masks import with_areas
-from discrepant.fields.space.plan import plan_space
+from discrepant.fields.space.plan import SpacePlan, plan_space
 from discrepant.fields.space.regions import Regions
 from discrepant.fields.streaming import Job
 from discrepant.fields.times.matching import TimeRequest, plan_time
 from discrepant.fields.times.plan import TimePlan
-from discrepant.fields.times.timelines import Timeline
+from discrepant.fields.times.timelines import Series, Timeline
 from discrepant.fields.unit_matching import SideUnits, error_conversion, labels_of, side_units
+from discrepant.fields.units import is_rate
 from discrepant.io.gridded import opened
 
 MAX_STEP = 100_000_000
@@ -61,58 +62,98 @@ class Plan:
     sides: tuple[SideUnits, SideUnits]
 
 
+@dataclass(frozen=True, eq=False)
+class _Side:
+    """What one side's files hold of a variable."""
+
+    records: list[Record]
+    layout: Layout
+    units: SideUnits
+    entries: list[Entry]
+    member_dim: Hashable | None
+    chunk: int
+    """The number of members that the files store together."""
+    file_order: tuple[Hashable, ...]
+
+    @property
+    def is_single(self) -> bool:
+        return all(entry.dtype == np.float32 for entry in self.entries)
+
+    def recipe(self, layout: Layout, units: str, notes: Notes) -> Recipe:
+        conversions, final = self.units.conversions(units, notes)
+        formula = self.units.expression.formula
+        return Recipe(self.units.place, layout, self.member_dim, conversions, formula, final)
+
+
 def plan_variable(
     pair: Pair, members: Members, observations: Sequence[Header], request: Request, notes: Notes
 ) -> Plan:
-    recorder = Recorder(ENSEMBLE, notes)
-    records = [recorder.record(group, pair.ensemble.inputs) for group in members.groups]
-    counts = [members.count(group) for group in members.groups]
     errors = [each for each in request.ancillary if each.variable in (None, pair.name)]
-    observations = [*observations, *_error_headers(errors, observations)]
-    needed = [*pair.observed.inputs, *(each.name for each in errors)]
-    seen = Recorder(OBSERVATIONS, notes).record(observations, needed)
+    files = [*observations, *_error_headers(errors, observations)]
+    runs = _side(ENSEMBLE, pair, members.groups, members.dim, [], request, notes)
+    seen = _side(OBSERVATIONS, pair, [files], None, [each.name for each in errors], request, notes)
+    (record,), counts = seen.records, [members.count(group) for group in members.groups]
+    _refuse_unlike_totals(runs, seen)
 
-    ours, chunk, _ = _layout(records[0], pair.ensemble.inputs, members.dim, ENSEMBLE, notes)
-    theirs, _, file_order = _layout(seen, pair.observed.inputs, None, OBSERVATIONS, notes)
-    ours, theirs = _prepared(ours, theirs, request, notes)
+    ours, theirs = _prepared(runs.layout, seen.layout, request, notes)
     ours, theirs, levels = layouts.paired(ours, theirs, pair.name, notes)
     space = plan_space(ours.grid, theirs.grid, request.regions, notes)
-    time = _plan_time(records, counts, seen.timeline, members, request.time, notes)
+    time = _plan_time(runs.records, counts, record.timeline, members, request.time, notes)
+    sizes, coords = _compared_cells(pair.name, time, levels, space)
+    if errors and (time.averages or space.averages):
+        notes.add("Errors were averaged like the observations, as though they were fully shared.")
 
-    sizes = dict.fromkeys(time.dims, time.count)
-    sizes |= {dim: each if isinstance(each, int) else each.size for dim, each in levels.items()}
-    if twice := [dim for dim in space.sizes if dim in sizes] + [
-        d for d in levels if d in time.dims
-    ]:
-        raise InputError(f"{pair.name} already has a dimension called {twice[0]}. Rename it.")
-    sizes |= space.sizes
-    refuse_above(MAX_CELLS, math.prod(sizes.values()), f"cells of {pair.name}")
+    units = seen.units.units or runs.units.units
+    running, observing = runs.recipe(ours, units, notes), seen.recipe(theirs, units, notes)
+    job = Job(
+        name=pair.name,
+        records=list(zip(runs.records, counts, strict=True)),
+        recipe=running,
+        observed=(record, observing),
+        errors={each.name: _error_recipe(each, observing, seen, units, notes) for each in errors},
+        time=time,
+        space=space,
+        dtype=np.dtype(np.float32 if runs.is_single else float),
+        rounding=2.0**-22 if runs.is_single or seen.is_single else 1e-13,
+        chunk=runs.chunk,
+    )
+    return Plan(job, sizes, coords, seen.file_order, units, (runs.units, seen.units))
+
+
+def _side(
+    place: str,
+    pair: Pair,
+    groups: Sequence[Sequence[Header]],
+    member_dim: Hashable | None,
+    errors: Sequence[str],
+    request: Request,
+    notes: Notes,
+) -> _Side:
+    is_ensemble = place == ENSEMBLE
+    expression = pair.ensemble if is_ensemble else pair.observed
+    names, recorder = expression.inputs, Recorder(place, notes)
+    records = [recorder.record(group, [*names, *errors]) for group in groups]
+    layout, chunk, file_order = _layout(records[0], names, member_dim, place, notes)
+    overrides = request.units if is_ensemble else request.obs_units
+    units = side_units(place, pair.name, expression, records, overrides)
+    entries = [each.entries[name] for each in groups[0] for name in names if name in each.entries]
+    return _Side(records, layout, units, entries, member_dim, chunk, file_order)
+
+
+def _compared_cells(
+    name: str, time: TimePlan, levels: Mapping[Hashable, xr.Variable | int], space: SpacePlan
+) -> tuple[dict[Hashable, int], dict[Hashable, xr.Variable]]:
+    """Their dimensions' lengths, and their coordinates."""
+    dims = [*time.dims, *levels, *space.sizes]
+    if twice := [dim for dim in dims if dims.count(dim) > 1]:
+        raise InputError(f"{name} already has a dimension called {twice[0]}. Rename it.")
+    lengths = {dim: each if isinstance(each, int) else each.size for dim, each in levels.items()}
+    sizes = dict.fromkeys(time.dims, time.count) | lengths | space.sizes
+    refuse_above(MAX_CELLS, math.prod(sizes.values()), f"cells of {name}")
     coords = {dim: each for dim, each in levels.items() if not isinstance(each, int)} | space.coords
     if time.coordinate is not None:
         coords[time.dims[0]] = time.coordinate
-
-    runs = side_units(ENSEMBLE, pair.name, pair.ensemble, records, request.units)
-    observed = side_units(OBSERVATIONS, pair.name, pair.observed, [seen], request.obs_units)
-    units = observed.units or runs.units
-    recipe = _recipe(runs, ours, members.dim, units, notes)
-    observing = _recipe(observed, theirs, None, units, notes)
-    dtype = _precision(members.groups[0], pair.ensemble.inputs)
-    single = np.float32 in (dtype, _precision(observations, pair.observed.inputs))
-    job = Job(
-        pair.name,
-        list(zip(records, counts, strict=True)),
-        recipe,
-        (seen, observing),
-        {e.name: (seen, _error_recipe(e, observing, seen, observed, units, notes)) for e in errors},
-        time,
-        space,
-        dtype,
-        2.0**-22 if single else 1e-13,
-        chunk,
-    )
-    if errors and (time.averages or space.averages):
-        notes.add("Errors were averaged like the observations, as though they were fully shared.")
-    return Plan(job, sizes, coords, file_order, units, (runs, observed))
+    return sizes, coords
 
 
 def _error_headers(errors: Sequence[Ancillary], observations: Sequence[Header]) -> list[Header]:
@@ -185,26 +226,31 @@ def _plan_time(
     return plan
 
 
-def _recipe(
-    side: SideUnits, layout: Layout, member_dim: Hashable | None, units: str, notes: Notes
-) -> Recipe:
-    conversions, final = side.conversions(units, notes)
-    return Recipe(side.place, layout, member_dim, conversions, side.expression.formula, final)
-
-
 def _error_recipe(
-    error: Ancillary, recipe: Recipe, record: Record, side: SideUnits, units: str, notes: Notes
+    error: Ancillary, recipe: Recipe, seen: _Side, units: str, notes: Notes
 ) -> Recipe:
+    name, squared = error.name, error.squared
     changes = {
-        label: error_conversion(error.name, label, side, units, squared=error.squared, notes=notes)
-        for label in labels_of([record], error.name)
+        label: error_conversion(name, label, seen.units, units, squared=squared, notes=notes)
+        for label in labels_of(seen.records, name)
     }
-    conversions = {**recipe.conversions, error.name: changes}
-    return replace(recipe, conversions=conversions, error=error.name, squared=error.squared)
+    conversions = {**recipe.conversions, name: changes}
+    return replace(recipe, conversions=conversions, error=name, squared=squared)
 
 
-def _precision(headers: Sequence[Header], names: Sequence[str]) -> np.dtype:
-    """Single precision if that is all that the files have."""
-    entries = (header.entries.get(name) for header in headers for name in names)
-    single = all(entry.dtype == np.float32 for entry in entries if entry is not None)
-    return np.dtype(np.float32 if single else np.float64)
+def _refuse_unlike_totals(runs: _Side, seen: _Side) -> None:
+    """Rain in mm over three hours and in mm over a day have one label, but not one meaning."""
+    ours, theirs = runs.records[0].timeline, seen.records[0].timeline
+    if not (isinstance(ours, Series) and isinstance(theirs, Series)):
+        return
+    totals = any(
+        entry.is_total and side.units.override is None and not is_rate(entry.units)
+        for side in (runs, seen)
+        for entry in side.entries
+    )
+    if totals and not 0.8 < ours.step / theirs.step < 1.25:
+        raise InputError(
+            f"The values are totals over time steps, of {ours.step:g} days in the ensemble and "
+            f"{theirs.step:g} in the observations. Give them as rates, such as mm/day or "
+            "mm/month, with --units and --obs-units."
+        )

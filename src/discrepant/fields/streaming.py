@@ -38,7 +38,8 @@ class Job:
     """The ensemble's records, each with its number of members."""
     recipe: Recipe
     observed: tuple[Record, Recipe]
-    errors: Mapping[str, tuple[Record, Recipe]]
+    errors: Mapping[str, Recipe]
+    """For the observations' record."""
     time: TimePlan
     space: SpacePlan
     dtype: np.dtype
@@ -117,8 +118,8 @@ class SlabReader:
         """The observations under the mask that the members share. Call it after `members`."""
         reduction = replace(self._observing, valid=self._valid)
         errors = {}
-        for name, (record, recipe) in self._job.errors.items():
-            share = replace(self._share, record=record)
+        share = self._share
+        for name, recipe in self._job.errors.items():
             each = replace(reduction, recipe=recipe)
             values = each.cells(each.fields(each.parts(share, self._notes)[0], share))[0]
             errors[name] = np.square(values) if recipe.squared else values

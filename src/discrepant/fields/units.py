@@ -72,6 +72,10 @@ def is_known(label: str) -> bool:
     return _quantity(label) is not None
 
 
+def is_rate(label: str) -> bool:
+    return is_known(label) and _quantity(label).dimensionality.get("[time]", 0) < 0
+
+
 @cache
 def conversion(source: str, target: str) -> Conversion | None:
     """The change from one label to another, or None if there is none. A blank label fits all."""

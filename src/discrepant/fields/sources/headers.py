@@ -28,6 +28,8 @@ class Entry:
     dims: tuple[Hashable, ...]
     units: str
     dtype: np.dtype
+    is_total: bool
+    """Whether each value is a sum over its time step, and not a mean."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,13 +95,15 @@ def _headers(task: tuple[list[tuple[int, Origin]], frozenset[str]]) -> list[Head
     return headers
 
 
+def _entry(variable: xr.Variable) -> Entry:
+    is_total = "time: sum" in cf.attribute(variable, "cell_methods")
+    return Entry(variable.dims, cf.units_of(variable), variable.dtype, is_total)
+
+
 def _header(origin: Origin, name: str, dataset: xr.Dataset) -> Header:
     for dim, size in dataset.sizes.items():
         refuse_above(MAX_LENGTH, size, f"values of {dim} in {name}")
-    entries = {
-        str(key): Entry(variable.dims, cf.units_of(variable), variable.dtype)
-        for key, variable in dataset.variables.items()
-    }
+    entries = {str(key): _entry(variable) for key, variable in dataset.variables.items()}
     horizontal = frozenset(cf.horizontal_dims(dataset))
     data = cf.field_names(dataset)
     fields = tuple([each for each in data if horizontal & set(entries[each].dims)] or data)

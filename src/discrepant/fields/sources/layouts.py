@@ -190,6 +190,12 @@ def _common(
     these, those = ensemble.labels(ours), observed.labels(theirs)
     old, new = cf.units_of(ensemble.coords[ours]), cf.units_of(observed.coords[theirs])
     change = conversion(old, new)
+    ways = {
+        cf.attribute(c, "positive").lower()
+        for c in (ensemble.coords[ours], observed.coords[theirs])
+    }
+    if ways == {"up", "down"} and old and conversion(old, "m") is not None:  # heights and depths
+        these = -these
     hybrid = {
         "formula_terms" in e.coords[d].attrs for e, d in ((ensemble, ours), (observed, theirs))
     }

@@ -16,7 +16,7 @@ from discrepant.fields import cf
 from discrepant.fields.sources.headers import Header
 from discrepant.fields.weights import as_text
 
-MAX_MEMBERS = 100_000
+MAX_MEMBERS = 50_000
 
 _SEPARATORS = re.compile(r"([/\\._ -])")
 

@@ -175,8 +175,10 @@ def _positions(
     positions = {dim: layout.kept[dim] for dim in sizes if dim in layout.kept}
     for key, reference in layout.coords.items():
         own = dataset.variables.get(key)
-        if own is None or not reference.ndim or set(own.dims) != set(reference.dims):
+        if own is None or set(own.dims) != set(reference.dims):
             continue
+        if not reference.ndim and not cf.is_vertical(key, reference):
+            continue  # such as the member's own number
         values, wanted = own.transpose(*reference.dims).values, reference.values
         if cf.direction(key, reference) == "lon":
             values, wanted = folded(values), folded(wanted)
@@ -197,8 +199,10 @@ def _axes(layout: Layout) -> list[Hashable]:
 
 
 def _alike(values: np.ndarray, wanted: np.ndarray, tolerance: float | None) -> bool:
-    if tolerance is None or values.shape != wanted.shape:
+    if values.shape != wanted.shape or not {values.dtype.kind, wanted.dtype.kind} <= set("iuf"):
         return np.array_equal(values, wanted)
+    if tolerance is None:
+        return np.array_equal(values, wanted) or (not values.ndim and np.allclose(values, wanted))
     return not (abs(values - wanted) > tolerance).any()
 
 

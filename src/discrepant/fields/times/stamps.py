@@ -84,7 +84,7 @@ def _read(dataset: xr.Dataset, name: Hashable, dim: Hashable | None, place: str)
     time = dataset.variables[name]
     units, raw = cf.attribute(time, "units"), np.atleast_1d(time.values)
     calendar, days = _decoded(raw, units, cf.attribute(time, "calendar"))
-    if calendar is None:
+    if calendar is None or "month_lengths" in time.attrs:  # a calendar of the file's own
         return Stamps(dim, raw, units=units or ("month" if name == "month" else ""))
     if not np.isfinite(days).all():
         raise InputError(f"Some values of {name} in {place} are missing. It may be unfinished.")
@@ -95,7 +95,9 @@ def _read(dataset: xr.Dataset, name: Hashable, dim: Hashable | None, place: str)
         if dated and np.isfinite(ends).all() and np.ptp(ends, axis=1).any():
             bounds = np.sort(ends, axis=1)
     climatological = bool(cf.attribute(time, "climatology"))
-    from_cam = "date" in dataset.variables or dataset.attrs.get("source") in ("CAM", "EAM")
+    date = dataset.variables.get("date", time)
+    from_cam = date is not dataset.variables[name] and date.dtype.kind == "i"
+    from_cam |= str(dataset.attrs.get("source")) in ("CAM", "EAM")
     return Stamps(dim, days, calendar, bounds, units, climatological, from_cam)
 
 
@@ -106,8 +108,9 @@ def _decoded(raw: np.ndarray, units: str, calendar_name: str) -> tuple[Calendar 
     if calendar is None or since is None or raw.dtype.kind not in "iuf":
         return None, raw
     unit, year, month, day, clock = since.groups()
+    clock = " ".join(re.sub(r"^T(\d+)$", r"\1:00", clock).lstrip("T").split())
     try:  # "since 0" and "since 0000-00-00" both mean the first day of year 0
-        text = f"{int(year):04}-{int(month or 1) or 1}-{int(day or 1) or 1}{clock}"
+        text = f"{int(year):04}-{int(month or 1) or 1}-{int(day or 1) or 1} {clock}"
         origin = day_of_text(text, calendar)
     except (ValueError, OverflowError):
         return None, raw

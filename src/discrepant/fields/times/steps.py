@@ -42,6 +42,9 @@ def dated_steps(
     for line, place in (usual, ENSEMBLE), (observed, OBSERVATIONS):
         if line in weights and weights[line].nnz > len(steps):
             notes.add(f"Averaged the time steps of {place} over those of the other side.")
+    if coarser.instants and usual.step != observed.step:
+        place = OBSERVATIONS if coarser is observed else ENSEMBLE
+        notes.add(f"With no time bounds, the values of {place} were taken to be instantaneous.")
     moments = coarser.calendar.moments(coarser.stamps.values[steps])
     coordinate = xr.Variable((observed.stamps.dim or "time",), moments)
     return TimePlan(weights, np.arange(len(steps)), coordinate)
@@ -49,6 +52,9 @@ def dated_steps(
 
 def _weights(line: Series, coarser: Series, intervals: Floats) -> tuple[Weights, Floats]:
     """The weight of each of a record's steps in each interval, and the share of it covered."""
+    if coarser.instants and not line.instants:  # each moment takes the step that it falls in
+        moments = coarser.calendar.dates(coarser.stamps.values)
+        return line.days_within(moments[:, None] + [0, 10 * _SECOND])
     if coarser.instants or (line.instants and line.step > 0.8 * coarser.step):
         dates = (each.calendar.dates(each.stamps.values) for each in (line, coarser))
         here, there = shared_positions(*dates, tolerance=_SECOND)

@@ -1,5 +1,6 @@
 """What a time axis means: dated steps, a year's cycle, a single mean, or steps without dates."""
 
+import re
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -86,6 +87,10 @@ def timeline(stamps: Stamps | None, season: Season | None, place: str, notes: No
     calendar, bounds = stamps.calendar, stamps.bounds
     if len(stamps.values) == 1 and (bounds is None or np.ptp(bounds) > LONGEST_MONTH):
         return _mean(stamps, calendar, season)
+    if re.match("month|year", stamps.units) and calendar.name != "360_day":
+        notes.add(f"Time in {place} is in {stamps.units}, taken as calendar months and years.")
+    if stamps.climatological and 0 < np.ptp(stamps.values) < 1:  # the hours of an average day
+        return Steps(Stamps(stamps.dim, np.round(stamps.values % 1 * 24, 4), units="hour"))
     if _is_climatology(stamps, calendar):
         return _cycle(stamps, calendar, place)
     if bounds is None:
@@ -166,7 +171,9 @@ def _is_climatology(stamps: Stamps, calendar: Calendar) -> bool:
     if bounds is None or len(bounds) < 2:
         return stamps.climatological
     overlapping = np.diff(bounds).min() > 366 and np.ptp(bounds[:, 0]) < 366
-    return stamps.climatological or bool(overlapping)
+    # CF also marks a series of monthly extremes as climatological.
+    is_series = np.diff(bounds).max() <= 366 and np.ptp(bounds) > 397
+    return bool(overlapping or (stamps.climatological and not is_series))
 
 
 def _cycle(stamps: Stamps, calendar: Calendar, place: str) -> Cycle:
@@ -215,7 +222,8 @@ def _without_bounds(stamps: Stamps, calendar: Calendar, place: str, notes: Notes
     if 27 <= least <= LONGEST_MONTH and (np.diff(months) > 0).all():
         length, start = 1, months
         if (dates == months).all():
-            ends = stamps.from_cam or (months[0] % 12 == 1 and months[-1] % 12 == 0)
+            a_month_late = months[0] % 12 == 1 and months[-1] % 12 == 0
+            ends = stamps.from_cam or (a_month_late and calendar.name == "noleap")
             start = months - ends
             notes.add(
                 f"With no time bounds in {place}, a stamp on the first of a month was taken to "
