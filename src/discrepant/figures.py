@@ -61,8 +61,9 @@ def profiles(result: CheckResult, *, variables: Names = None, axes: SomeAxes = N
 
 
 def histograms(result: CheckResult, *, cells: Names = None, axes: SomeAxes = None) -> np.ndarray:
-    """The members and the observation in the cells of `result.samples`, worst first."""
-    return draw_all(members.histogram_panels(result, cells), axes)
+    """The members and the observation in cells of `result.samples`: by default the 12 worst."""
+    panels = members.histogram_panels(result, cells)
+    return draw_all(panels[:12] if cells is None else panels, axes)
 
 
 def null_distributions(
