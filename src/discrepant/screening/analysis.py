@@ -22,6 +22,8 @@ from discrepant.screening.runs import note_extrapolation
 from discrepant.screening.starts import best_fit
 
 _PUBLISHED_RANGE = 0.1, 100.0
+# With replicates the evidence rests on a few settings, among which chance patterns are common.
+_DECAY_WITH_REPLICATES = 0.25
 
 
 def analyse(
@@ -59,6 +61,8 @@ def analyse(
             residual = problem.residual(start)
             parts = noise_parts(data, residual - residual.mean(), predict(fitted), notes)
             problem = replace(problem, scale=float(residual.std()), noise=parts)
+            if parts.settings is not None:
+                prior = InclusionPrior(prior.chances, _DECAY_WITH_REPLICATES)
         else:
             problem = replace(problem, scale=_published_scale(data, options, notes))
         outcome = Run(

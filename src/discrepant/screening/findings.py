@@ -47,7 +47,7 @@ def findings(
         notes.add(*remarks.on_noise(data, sample, fit))
         notes.add(*remarks.on_method(data, options, outcome, fit))
     offsets = [draw.offset for draw in shapes.by_draw]
-    state = {"prior_inclusion": prior.chances, "active": activity.chances}
+    state = {"prior": {"chances": prior.chances, "decay": prior.decay}, "active": activity.chances}
     return ScreenResult(
         notes=tuple(notes),
         seed=options.seed,

@@ -71,7 +71,9 @@ class Run:
             start=rival.scores,
             options=replace(self.options, min_draws=length, max_draws=length),
             report=lambda share: None,
-        )._with_indicators(partial(DefaultTarget, inclusion=InclusionPrior(chances)))
+        )._with_indicators(
+            partial(DefaultTarget, inclusion=InclusionPrior(chances, self.prior.decay))
+        )
         inclusion = without.activity.inclusion()
         if inclusion[rival.blamed] > 0 or inclusion[rival.other] < 0.5:
             return Outcome(drawn)

@@ -15,19 +15,20 @@ class InclusionPrior:
     """The prior probability of each set of active inputs.
 
     An input with a chance is active independently with that probability. Among those with NaN, a
-    set of size k has probability proportional to 2^-k, shared equally among the sets of that size;
+    size k has probability proportional to decay^k, shared equally among the sets of that size;
     equal probabilities would let many short-range inputs imitate noise.
     """
 
-    def __init__(self, chances: Floats) -> None:
-        self.chances = chances
+    def __init__(self, chances: Floats, decay: float = 0.5) -> None:
+        self.chances, self.decay = chances, decay
         self._by_size = np.isnan(chances)
         stated = np.where(self._by_size, 0.5, chances)
         self._log_odds = np.log(stated / (1 - stated))
         count = int(self._by_size.sum())
-        total = math.log(2 - 0.5**count) - np.log1p(-stated[~self._by_size]).sum()
+        total = math.log((1 - decay ** (count + 1)) / (1 - decay))
+        total -= np.log1p(-stated[~self._by_size]).sum()
         self._log_by_size = [
-            -k * math.log(2) - math.log(math.comb(count, k)) - total for k in range(count + 1)
+            k * math.log(decay) - math.log(math.comb(count, k)) - total for k in range(count + 1)
         ]
 
     def log_probability(self, active: Booleans) -> float:

@@ -118,7 +118,7 @@ class ScreenResult(Result):
         It is 0 or infinite where the chains never visited one of the two sets.
         """
         sets = np.array([self._mask(inputs), self._mask(against)])
-        prior = InclusionPrior(self.state["prior_inclusion"])
+        prior = InclusionPrior(**self.state["prior"])
         return float(self._activity().bayes_factors(sets, prior, against=1)[0])
 
     def rdvs_flags(self, percentiles: Iterable[float] = (5, 10, 15)) -> pd.DataFrame:
