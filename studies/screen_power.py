@@ -1,0 +1,92 @@
+"""Power and false flags on Linkletter's functions, rough flaws, many inputs and confounding."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from discrepant.examples.screening_cases import CASES, Case
+from studies._screening import inclusions, print_table, replicate, screen, screen_case
+
+REPLICATIONS = 50
+ROUGH = {
+    "a step of 0.15": Case(inputs=5, reality="0.15 * (x1 > 0.6)", mishandled=("x1",)),
+    "a spike of 0.5 on a tenth of the range": Case(
+        inputs=5, reality="0.5 * (abs(x1 - 0.3) < 0.05)", mishandled=("x1",)
+    ),
+    "a step of 0.3 in one corner": Case(
+        inputs=5, reality="0.3 * (x1 > 0.6) * (x2 > 0.6)", mishandled=("x1", "x2")
+    ),
+    "a sawtooth of 0.3 with four teeth": Case(
+        inputs=5, reality="0.3 * (4 * x1 % 1)", mishandled=("x1",)
+    ),
+}
+MANY = Case(
+    inputs=50,
+    rows=200,
+    reality="0.3 * sin(3 * x4) + 2 * (x11 - 0.5) * (x32 - 0.5)",
+    mishandled=("x4", "x11", "x32"),
+)
+CONFOUNDED = Case(
+    inputs=3,
+    rows=60,
+    model="10 * (t * x1 + (1 - t) * x2)",
+    parameters={"t": 0.5},
+    reality="10 * (x1 + x2)",
+    mishandled=("x1", "x2"),
+)
+
+
+def main() -> None:
+    print_table(
+        f"Ten inputs and 54 rows: share of {REPLICATIONS} data sets flagged",
+        (
+            {"function": name, **(inclusions(CASES[name], REPLICATIONS) > 0.5).mean()}
+            for name in CASES
+            if name.startswith("ten")
+        ),
+    )
+    print_table(f"Rough flaws: shares of {REPLICATIONS} data sets", rough_flaws())
+    print_table("Fifty inputs and 200 rows, each data set with two seeds", [many_inputs()])
+    print_table("A parameter that moves the blame", [confounded()])
+
+
+def rough_flaws() -> Iterator[dict[str, Any]]:
+    for name, case in ROUGH.items():
+        flags, mishandled = inclusions(case, REPLICATIONS) > 0.5, list(case.mishandled)
+        yield {
+            "flaw": name,
+            "found": flags[mishandled].all(axis=1).mean(),
+            "any false flag": flags.drop(columns=mishandled).any(axis=1).mean(),
+        }
+
+
+def many_inputs() -> dict[str, Any]:
+    pairs = replicate(twice, 5)
+    exact = [set(seed.index[seed > 0.5]) == set(MANY.mishandled) for pair in pairs for seed in pair]
+    return {
+        "runs": len(exact),
+        "with exactly the true inputs": sum(exact),
+        "largest difference between seeds": max((a - b).abs().max() for a, b in pairs),
+    }
+
+
+def twice(rng: np.random.Generator) -> list[pd.Series]:
+    table = MANY.draw(seed=rng)
+    return [screen(table, rng).inclusion for _ in range(2)]
+
+
+def confounded() -> dict[str, Any]:
+    outcomes = pd.DataFrame(replicate(blame, 30))
+    return {
+        "data sets": len(outcomes),
+        "one input alone above 0.9": int(outcomes["alone"].sum()),
+        "least probability of at least one": outcomes["either"].min(),
+    }
+
+
+def blame(rng: np.random.Generator) -> dict[str, Any]:
+    result = screen_case(CONFOUNDED, rng, calibrated=True)
+    low, high = sorted(result.inclusion[["x1", "x2"]])
+    return {"alone": high > 0.9 and low < 0.5, "either": result.at_least_one("x1", "x2")}
