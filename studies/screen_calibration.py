@@ -79,7 +79,9 @@ def trial(rng: np.random.Generator, *, broken: bool) -> Trial:
     )
     # The broken birth forgets its proposal's density.
     with (
-        mock.patch.object(Walker, "_log_birth_density", lambda *_: 0.0) if broken else nullcontext()
+        mock.patch.object(Walker, "_log_birth_density", return_value=0.0)
+        if broken
+        else nullcontext()
     ):
         sample = run.outcome().sample
     drawn = quantities(sample.draws.positions, sample.draws.on).reshape(-1, len(QUANTITIES))

@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from discrepant.cli.check import check
 from discrepant.cli.common import tell
+from discrepant.cli.demo import demo
 from discrepant.cli.design import design
 from discrepant.cli.screen import screen
 from discrepant.core.errors import InputError
@@ -63,6 +64,7 @@ def _options(
     """Find out whether a simulator is structurally wrong, where, and along which inputs."""
 
 
+app.command()(demo)
 app.command()(check)
 app.command()(screen)
 app.command()(design)

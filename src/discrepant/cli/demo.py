@@ -1,0 +1,44 @@
+"""`discrepant demo`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from discrepant.cli.common import JsonOption, SeedOption, command_line, print_json, tell
+
+
+def demo(
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="DIR", help="Save the results in DIR/check and DIR/screen."),
+    ] = None,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Find the flaws planted in two small simulators."""
+    from discrepant.core.seeds import seed_number
+    from discrepant.examples.demo import DEMONSTRATIONS
+    from discrepant.report.terminal import show
+    from discrepant.store.folder import REPORT, check_folder
+
+    if out is not None:
+        for verb in DEMONSTRATIONS:
+            check_folder(out / verb)
+    summaries = {}
+    for verb, demonstrate in DEMONSTRATIONS.items():
+        subject, planted, found, result = demonstrate(seed_number(seed))
+        summaries[verb] = {"planted": planted, "found": found} | result.summary()
+        if not as_json:
+            typer.secho(f"discrepant {verb}: {subject}", bold=True)
+            typer.echo(f"Planted: {planted}.\nFound:   {found}.\n")
+            show(result, notes=False, steps=False)
+            typer.echo()
+        if out is not None:
+            saved = replace(result, command=command_line()).save(out / verb)
+            tell(f"The report is {saved / REPORT}\n")
+    if as_json:
+        print_json(summaries)
+    elif out is None:
+        tell("For the reports, with their maps and curves: discrepant demo --out DIR")

@@ -1,0 +1,54 @@
+"""Both diagnoses on simulators whose flaws are known, with what was planted and what was found."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from discrepant.core.errors import counted, listing
+from discrepant.core.result import Result
+from discrepant.ensemble.api import check
+from discrepant.examples import photovoltaic, precipitation
+from discrepant.screening.api import screen
+
+_MEMBERS = 200
+
+
+class Demonstration(NamedTuple):
+    subject: str
+    planted: str
+    found: str
+    result: Result
+
+
+def check_precipitation(seed: int) -> Demonstration:
+    ensemble = precipitation.simulate(precipitation.draw_design(_MEMBERS, seed=seed), seed=seed)
+    result = check(ensemble, precipitation.observe(seed=seed), error="10%", seed=seed)
+    missed = result.cells["lat"].where(result.cells["verdict"] == "inconsistent")
+    found = counted(result.cells_inconsistent, "inconsistent cell")
+    if result.cells_inconsistent:
+        south, north = (_latitude(end.item()) for end in (missed.min(), missed.max()))
+        found += f", all between {south} and {north}"
+    subject = f"{_MEMBERS} runs of a precipitation model, against observations with 10% error"
+    return Demonstration(subject, precipitation.PLANTED, found, result)
+
+
+def screen_plant(seed: int) -> Demonstration:
+    result = screen(
+        photovoltaic.measure(seed=seed),
+        observed="power",
+        model=photovoltaic.MODEL,
+        parameters=photovoltaic.PARAMETERS,
+        seed=seed,
+    )
+    subject = f"a week at a photovoltaic plant, against the model {photovoltaic.MODEL}"
+    found = f"a discrepancy along {listing(result.flagged) or 'no input'}"
+    return Demonstration(subject, photovoltaic.PLANTED, found, result)
+
+
+DEMONSTRATIONS: dict[str, Callable[[int], Demonstration]] = {
+    "check": check_precipitation,
+    "screen": screen_plant,
+}
+
+
+def _latitude(degrees: float) -> str:
+    return f"{abs(degrees):.0f}°{'S' if degrees < 0 else 'N'}"
