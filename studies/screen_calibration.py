@@ -18,8 +18,9 @@ from discrepant.screening.moves import Walker
 from discrepant.screening.priors import InclusionPrior, Published
 from discrepant.screening.request import Options
 from discrepant.screening.starts import best_fit
+from studies._common import print_table, replicate
 from studies._prior import INPUTS, draw_from_prior
-from studies._screening import PRECISION, print_table, replicate
+from studies._screening import PRECISION
 
 ROWS, DATA_SETS, CONTROL_DATA_SETS = 30, 400, 200
 KEPT, BINS = 19, 5

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy.stats import qmc
 
 from discrepant.examples import noise_cases
-from studies._screening import print_table, replicate, screen
+from studies._common import print_table, replicate
+from studies._screening import screen
 
 DATA_SETS = 100
 NOISES = {

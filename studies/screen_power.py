@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from discrepant.examples.screening_cases import CASES, Case
-from studies._screening import inclusions, print_table, replicate, screen, screen_case
+from studies._common import print_table, replicate
+from studies._screening import inclusions, screen, screen_case
 
 REPLICATIONS = 50
 ROUGH = {

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,12 @@ import pandas as pd
 import discrepant
 from discrepant.examples import photovoltaic
 from discrepant.examples.screening_cases import CASES, Case
-from studies._screening import PRECISION, inclusions, print_table, replicate, screen_case
+from studies._common import OUTPUT, print_table, replicate
+from studies._screening import PRECISION, inclusions, screen_case
 
 REPLICATIONS = 100
 RDVS_REPLICATIONS = 20
 SCENARIOS = "five-spurious-input", "five-wrong-input", "five-forgotten-input"
-OUTPUT = Path(__file__).parent / "output"
 
 Flags = list[tuple[Case, pd.DataFrame]]
 
