@@ -39,8 +39,14 @@ def exact_below(
     if error is None:
         counted = average((members <= observed).astype(members.dtype), weights)
         return np.where(observed >= members.max(axis=0), 1, counted)  # whatever the rounding
-    chances = error.below(members, observed)
-    return None if chances is None else average(chances, weights)
+    total = np.zeros(len(observed))
+    step = max(1, _VALUES_AT_ONCE // 2 // len(observed))
+    for start in range(0, len(members), step):
+        chances = error.below(members[start : start + step], observed)
+        if chances is None:
+            return None
+        total += average(chances, weights[start : start + step])
+    return total
 
 
 def absolute_p_values(draws: Floats, observed: Floats) -> Floats:

@@ -6,30 +6,48 @@ from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.ensemble import ranks
 from discrepant.ensemble.pooled import Pooled
 
-_CAREFUL_STEPS = 8
+CAREFUL_STEPS = 8
 _CANDIDATES = 6
 
 
-def joint_conflicts(pooled: Pooled, kept: Booleans, level: float) -> list[int]:
-    """The outputs among `kept` that must go, in turn, before the joint test passes.
+def joint_conflicts(pooled: Pooled, among: Booleans, level: float) -> list[int]:
+    """The outputs that must go before the joint test passes, and any that could go in their place.
 
     Each step removes the output whose removal raises the p-value most, out of the few that the
     members account for worst. After the first steps the worst go in growing batches.
     """
-    kept, removed = kept.copy(), list[int]()
+    kept, removed = among.copy(), list[int]()
     while kept.any() and _standing(pooled, kept)[0] <= level:
-        blame = unexplained(pooled, kept)
-        worst = [int(each) for each in np.argsort(-blame, kind="stable") if kept[each]]
-        if len(removed) < _CAREFUL_STEPS:
-            others = np.arange(len(kept))
-            going = [
-                max(worst[:_CANDIDATES], key=lambda k: _standing(pooled, kept & (others != k)))
-            ]
+        worst = _by_blame(pooled, kept)
+        if len(removed) < CAREFUL_STEPS:
+            going = [max(worst[:_CANDIDATES], key=lambda k: _standing(pooled, _toggled(kept, k)))]
         else:
             going = worst[: len(removed) // 4]
         kept[going] = False
         removed += going
-    return removed
+    return removed + _rivals(pooled, kept, removed, level)
+
+
+def _rivals(pooled: Pooled, kept: Booleans, removed: list[int], level: float) -> list[int]:
+    """When two outputs clash and either could go, the data cannot say which is wrong."""
+    if not (kept.any() and 0 < len(removed) <= CAREFUL_STEPS):
+        return []
+    as_good = max(level, min(_standing(pooled, kept)[0] / 2, 2 * level))
+    rivals: list[int] = []
+    for output in removed:
+        restored = _toggled(kept, output)
+        if _standing(pooled, restored)[0] <= level:
+            others = [k for k in _by_blame(pooled, restored)[:_CANDIDATES] if k != output]
+            rivals += [k for k in others if _standing(pooled, _toggled(restored, k))[0] > as_good]
+    return list(dict.fromkeys(rivals))
+
+
+def _by_blame(pooled: Pooled, kept: Booleans) -> list[int]:
+    return [int(k) for k in np.argsort(-unexplained(pooled, kept), kind="stable") if kept[k]]
+
+
+def _toggled(outputs: Booleans, one: int) -> Booleans:
+    return outputs ^ (np.arange(len(outputs)) == one)
 
 
 def unexplained(pooled: Pooled, given: Booleans) -> Floats:

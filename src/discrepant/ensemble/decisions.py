@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import chdtri, ndtri
 
 from discrepant.core.arrays import Booleans, Floats, Integers
-from discrepant.ensemble.conflicts import joint_conflicts, unexplained
+from discrepant.ensemble.conflicts import CAREFUL_STEPS, joint_conflicts, unexplained
 from discrepant.ensemble.pooled import Pooled
 from discrepant.ensemble.problem import Problem
 
@@ -57,7 +57,10 @@ def decide(
     extra = np.zeros(len(table))
     if conflicts:
         alone = _variance_to_reach(squares, variance, problem.output, dropped, level)
-        extra = np.maximum(alone, _variance_to_fit(problem, pooled, dropped, level))
+        left = unexplained(pooled, ~dropped)
+        for each in clashing[: 2 * CAREFUL_STEPS]:  # against the very outputs that it clashes with
+            left[each] = unexplained(pooled, ~missed & (np.arange(len(table)) != each))[each]
+        extra = np.maximum(alone, _variance_to_fit(left, problem.output, pooled, moments, level))
     reasons = {
         ("drop", "out of reach"): missed,
         ("drop", "conflicts with the rest" if len(table) > 1 else "wrong pattern"): dropped,
@@ -96,11 +99,14 @@ def _variance_to_reach(
     return extra
 
 
-def _variance_to_fit(problem: Problem, pooled: Pooled, dropped: Booleans, level: float) -> Floats:
+def _variance_to_fit(
+    left: Floats, output: Integers, pooled: Pooled, moments: dict[str, Any], level: float
+) -> Floats:
     """The variance that accounts for what is left of a miss once the other outputs are matched."""
-    count = np.bincount(problem.output)
-    left = unexplained(pooled, ~dropped) / np.bincount(problem.output, pooled.stretch**2)
-    return left * count / chdtri(count, min(2 * level, 0.5))
+    count = np.bincount(output)
+    stated = np.bincount(output, (pooled.stretch * moments["error"]) ** 2)
+    needed = left * count / chdtri(count, min(2 * level, 0.5))
+    return (needed - stated) / np.bincount(output, pooled.stretch**2)
 
 
 def _starts(output: Integers) -> Integers:

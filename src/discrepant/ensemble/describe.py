@@ -16,7 +16,7 @@ _DRAWS_AT_ONCE = 500
 
 def moments(piece: Piece) -> dict[str, Any]:
     """The members' range, mean and spread, and the error's root mean square."""
-    members, weights = piece.filled()
+    members, weights = piece.filled
     lowest, highest = members.min(axis=0), members.max(axis=0)
     width = np.where(highest > lowest, highest - lowest, 1)
     shares = (members - lowest) / width  # so that single precision loses nothing
@@ -40,7 +40,7 @@ def moments(piece: Piece) -> dict[str, Any]:
 def published_p(piece: Piece, *, seed: int, draws: int | None = None) -> Floats:
     """Algorithm 2: exact, unless draws are asked for or the error has no formula."""
     if draws is None:
-        below = algorithms.exact_below(*piece.filled(), piece.observed, piece.error)
+        below = algorithms.exact_below(*piece.filled, piece.observed, piece.error)
         if below is not None:
             return algorithms.smaller_tail(below)
     chosen = algorithms.choose_members(piece.weights, draws or PUBLISHED_DRAWS, seed)
@@ -61,7 +61,7 @@ def absolute_p(piece: Piece, *, seed: int, draws: int) -> Floats:
 
 def distance_measures(piece: Piece, *, seed: int) -> dict[str, Any]:
     """How far the members are from the observation with its error."""
-    members = Sample.of(*piece.filled())
+    members = Sample.of(*piece.filled)
     if piece.error is None:
         return {"emd": earth_movers(members, Sample(piece.observed[:, np.newaxis]))}
     observed = Sample(piece.error.quantiles(piece.observed, members.size, piece.rng(seed)))
@@ -75,7 +75,7 @@ def output_sums(piece: Piece) -> tuple[Any, Floats]:
     A member that misses some of an output's cells has the others' mean there.
     """
     starts = np.flatnonzero(np.diff(piece.output, prepend=-1))
-    members, weights = piece.filled()
+    members, weights = piece.filled
     sums = np.add.reduceat(members * piece.area.astype(members.dtype), starts, axis=1)
     if weights.ndim == 2:
         sums[~np.logical_or.reduceat(weights > 0, starts, axis=1)] = np.nan

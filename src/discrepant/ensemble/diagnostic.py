@@ -81,7 +81,7 @@ def diagnose(
 
 
 def _pool(piece: Piece, rows: Integers, seed: int) -> Floats:
-    drawn = algorithms.with_error(piece.filled()[0][rows], piece.error, piece.rng(seed), seed)
+    drawn = algorithms.with_error(piece.filled[0][rows], piece.error, piece.rng(seed), seed)
     return np.vstack([piece.observed, drawn])
 
 

@@ -47,7 +47,7 @@ class Sample:
             left -= half
         counts = at - first + (flat[at] < edges)
         if self.weights is None:
-            below = counts / self.size
+            below: Floats = counts / self.size
         else:
             sums = np.pad(np.cumsum(self.weights, axis=1), ((0, 0), (1, 0)))
             below = np.take_along_axis(sums, counts, 1)

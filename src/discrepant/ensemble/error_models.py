@@ -98,7 +98,10 @@ class Relative(Marginal):
     """Gaussian observation error whose standard deviation is the share `size` of the true value."""
 
     def _apply(self, values: Floats, size: Floats, normal: Floats) -> Floats:
-        return values + (size * np.abs(values)) * normal
+        noisy = np.multiply(np.abs(values), normal)
+        noisy *= size
+        noisy += values
+        return noisy
 
     def variance(self, values: Floats) -> Floats:
         return np.square(self._size(values) * values, dtype=float)

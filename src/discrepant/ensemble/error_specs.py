@@ -26,7 +26,7 @@ from discrepant.ensemble.error_models import (
 )
 from discrepant.io.columns import match_names
 
-_KINDS = {
+_KINDS: dict[str, Callable[[Any], Marginal]] = {
     "sd": Gaussian,
     "variance": Gaussian,
     "relative": Relative,

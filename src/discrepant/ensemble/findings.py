@@ -12,6 +12,7 @@ from discrepant.ensemble.algorithms import with_error
 from discrepant.ensemble.conflicts import clashing_partner
 from discrepant.ensemble.names import cell_name
 from discrepant.ensemble.problem import Block, Problem
+from discrepant.ensemble.ranks import pool_weights
 from discrepant.ensemble.result import VERDICTS
 
 FEW_CELLS = 500
@@ -32,7 +33,10 @@ def misses(cells: dict[str, Any], observed: Floats) -> dict[str, Any]:
 
 
 def fields(problem: Problem, cells: dict[str, Any], level: float) -> dict[str, xr.Dataset]:
-    grade = (cells["p_value"] <= level).astype(int) + (cells["p_adjusted"] <= level)
+    # With too few members to reach the level, lying beyond them all is as suspect as can be.
+    least = np.maximum(pool_weights(problem.weights)[0], 1 / (cells["members_used"] + 1))
+    suspect = cells["p_value"] <= np.maximum(level, least + 1e-9)
+    grade = suspect.astype(int) + (cells["p_adjusted"] <= level)
     cells = cells | {"verdict": np.array(VERDICTS, object)[grade]}
     parts = {name: problem.by_block(values) for name, values in cells.items()}
     return {

@@ -46,7 +46,7 @@ def read_arrays(
         observed=layout.to_numpy().ravel(),
         area=np.ones(layout.size),
         output=output,
-        error=spec and spec.on_cells(layout, lambda size: _by_position(size, [])),
+        error=spec.on_cells(layout, lambda size: _by_position(size, [])) if spec else None,
         error_words=spec.words if spec else "",
     )
     return Reading([block], outputs)
@@ -83,15 +83,14 @@ def as_floats(values: Any, what: str) -> Floats:
         array = np.ma.asarray(values)
         if array.dtype.kind in "cmM":
             raise TypeError(f"they are {array.dtype}")
-        return array.astype(np.float32 if array.dtype == np.float32 else float, copy=False).filled(
-            np.nan
-        )
+        precision = np.float32 if array.dtype == np.float32 else np.float64
+        return np.ma.filled(array.astype(precision, copy=False), np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"The {what} cannot be read as an array of numbers: {error}.") from None
 
 
 def _finite(values: Floats, what: str, notes: Notes) -> Floats:
-    if count := np.count_nonzero(infinite := np.isinf(values)):
+    if count := int(np.count_nonzero(infinite := np.isinf(values))):
         notes.add(f"In the {what}, {counted(count, 'infinite value')} counted as missing.")
         return np.where(infinite, np.nan, values)
     return values

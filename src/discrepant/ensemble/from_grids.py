@@ -69,6 +69,9 @@ def _block(matched: Matched, output: Any, spec: ErrorSpec | None, sizes: Any) ->
             field = field.transpose(*layout.dims)
         return np.asarray(field, float).ravel()
 
+    def look_up(size: Any) -> Floats:
+        return flat(size if sizes is None else sizes)
+
     return Block(
         name=matched.name,
         members=matched.members,
@@ -76,7 +79,7 @@ def _block(matched: Matched, output: Any, spec: ErrorSpec | None, sizes: Any) ->
         observed=flat(layout),
         area=flat(matched.area),
         output=output,
-        error=spec and spec.on_cells(layout, lambda size: flat(size if sizes is None else sizes)),
+        error=spec.on_cells(layout, look_up) if spec else None,
         error_words=spec.words if spec else "",
         units=matched.units,
     )

@@ -1,6 +1,7 @@
 """Table ensembles: a row a member and a column an output."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from discrepant.core.arrays import Floats
-from discrepant.core.errors import InputError, counted, listing, unknown_name
+from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.formula import Formula
 from discrepant.core.notes import Notes
 from discrepant.ensemble.error_specs import ErrorSpec
@@ -17,7 +18,14 @@ from discrepant.ensemble.from_arrays import as_floats, table_reading
 from discrepant.ensemble.members import is_bookkeeping, label_column
 from discrepant.ensemble.reading import Reading, refuse_too_large
 from discrepant.ensemble.table_checks import screen_observations
-from discrepant.io.columns import find_column, match_names, mostly_numbers, name_key, numbers
+from discrepant.io.columns import (
+    describe_row,
+    find_column,
+    match_names,
+    mostly_numbers,
+    name_key,
+    numbers,
+)
 from discrepant.io.tables import read_table
 
 _ENSEMBLE, _OBSERVATIONS = "the ensemble", "the observations"
@@ -42,7 +50,7 @@ def read_tables(
     chosen, obs_chosen = (_texts(options.get(name)) for name in ("variables", "obs_variables"))
     frame = _read_ensemble(ensemble, chosen, notes)
     label = label_column(frame, options.get("member_dim"))
-    columns = [name for name in frame.columns if name != label and not is_bookkeeping(name)]
+    columns = [name for name in frame.columns if name != label and not is_bookkeeping(frame, name)]
     error_names = [spec.size for spec in specs.values() if isinstance(spec.size, str)]
     if isinstance(observations, np.ndarray | list | tuple | float | int):
         observations = _by_position(observations, chosen or columns)
@@ -114,11 +122,12 @@ def _arranged(
     table: pd.DataFrame, outputs: list[str], chosen: list[str], errors: list[str], notes: Notes
 ) -> tuple[_Observations, list[str]]:
     """The observations as one row, and those of the chosen names that are still to be used."""
-    known = {name_key(name) for name in (*outputs, *chosen)}
+    own = set(map(name_key, outputs))
+    known = own.union(map(name_key, chosen))
     labels = {
         column: table[column].map(str)
         for column in table.columns
-        if table[column].dtype.kind != "f" and name_key(column) not in map(name_key, outputs)
+        if table[column].dtype.kind != "f" and name_key(column) not in own
     }
     hits = {column: sum(name_key(x) in known for x in each) for column, each in labels.items()}
     in_header = sum(name_key(column) in known for column in table.columns)
@@ -126,7 +135,8 @@ def _arranged(
         return _Observations(table), chosen
     if any(hits.values()):
         key = max(hits, key=hits.__getitem__)
-        table = table[table[key].notna()]
+        if (nameless := np.flatnonzero(table[key].isna())).size:
+            raise InputError(f"The observation on {describe_row(table, nameless[0])} has no name.")
         by_output = table.drop(columns=key).set_axis(table.index)
         names = list(table[key].map(str))
     elif in_header and (keys := [c for c in labels if not mostly_numbers(table[c])]):
@@ -155,11 +165,13 @@ def _refuse_repeats(names: list[str]) -> None:
 
 
 def _value_column(table: pd.DataFrame, errors: list[str], notes: Notes) -> str:
-    taken = {find_column(table, name, place=_OBSERVATIONS) for name in errors}
+    taken = {
+        column for text in errors for column in _columns_in(table, text, _OBSERVATIONS).values()
+    }
     columns = [
         name
         for name in table.columns
-        if name not in taken and not is_bookkeeping(name) and mostly_numbers(table[name])
+        if name not in taken and not is_bookkeeping(table, name) and mostly_numbers(table[name])
     ]
     if len(columns) == 1:
         return columns[0]
@@ -193,7 +205,11 @@ def _shared(
 ) -> dict[str, tuple[str, str]]:
     """The outputs that both sides have."""
     partners = match_names(columns, found.row.columns)
-    partners = {own: its for own, its in partners.items() if mostly_numbers(frame[own])}
+    partners = {
+        own: its
+        for own, its in partners.items()
+        if mostly_numbers(frame[own]) or mostly_numbers(found.row[its])
+    }
     if not partners:
         raise InputError(
             f"The ensemble ({listing(map(repr, columns), most=4)}) and the observations "
@@ -203,24 +219,29 @@ def _shared(
     if alone := [repr(name) for name in columns if name not in partners]:
         notes.add(f"Nothing observed matches the ensemble's {listing(alone)}: not tested.")
     used = {name_key(name) for name in (*partners.values(), *errors)}
-    unused = [n for n in found.row.columns if name_key(n) not in used and not is_bookkeeping(n)]
+    unused = [
+        n for n in found.row.columns if name_key(n) not in used and not is_bookkeeping(found.row, n)
+    ]
     if unused:
         notes.add(f"No output matches the observed {listing(map(repr, unused))}: not tested.")
     return {own: (own, its) for own, its in partners.items()}
 
 
+def _columns_in(frame: pd.DataFrame, text: str, place: str) -> dict[str, str]:
+    """The column that a text names or, if it is a formula, the column for each of its names."""
+    names: Sequence[str] = [text]
+    if text not in frame.columns and set(text) & set("+-*/^(") and not match_names(names, frame):
+        with suppress(InputError):  # then it is a misspelt name
+            names = Formula(text).names
+    return {name: find_column(frame, name, place=place) for name in names}
+
+
 def _values(frame: pd.DataFrame, text: str, place: str) -> Floats:
     """A column, or a formula of columns."""
-    if text in frame.columns or not set(text) & set("+-*/^(") or match_names([text], frame.columns):
-        return numbers(frame, find_column(frame, text, place=place))
-    try:
-        formula = Formula(text)
-    except InputError:
-        raise unknown_name(text, frame.columns, kind="column", place=place) from None
-    columns = {
-        name: _values(frame, find_column(frame, name, place=place), place) for name in formula.names
-    }
-    return np.broadcast_to(formula.evaluate(columns), len(frame)).astype(float)
+    values = {name: numbers(frame, c) for name, c in _columns_in(frame, text, place).items()}
+    if text in values:
+        return values[text]
+    return np.broadcast_to(Formula(text).evaluate(values), len(frame)).astype(float)
 
 
 def _named_sizes(found: _Observations, name: str, outputs: list[str]) -> Floats:

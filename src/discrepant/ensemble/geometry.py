@@ -32,7 +32,7 @@ class Geometry:
     def of(cls, pool: Floats, output: Integers, large: Booleans) -> Self:
         """From rows by cells. `output` never decreases, and `large` says which outputs are."""
         small = ~large[output]
-        grams = {}
+        grams: dict[int, Floats] = {}
         for each in np.unique(output[~small]):
             part = pool[:, slice(*np.searchsorted(output, [each, each + 1]))]
             grams[int(each)] = part @ part.T

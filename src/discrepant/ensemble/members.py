@@ -20,10 +20,11 @@ _LABEL = re.compile(
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-def is_bookkeeping(column: str) -> bool:
-    """Whether a column of this name keeps track of runs, and so is not an output."""
+def is_bookkeeping(frame: pd.DataFrame, column: str) -> bool:
+    """Whether a column keeps track of runs, and so is not an output."""
     key = name_key(column)
-    return key in ("batch", name_key(FROM_PRIOR)) or bool(_LABEL.fullmatch(key))
+    named_so = key in ("batch", name_key(FROM_PRIOR)) or bool(_LABEL.fullmatch(key))
+    return named_so and frame[column].dtype.kind != "f"
 
 
 def label_column(frame: pd.DataFrame, name: str | None = None) -> str | None:
@@ -31,6 +32,7 @@ def label_column(frame: pd.DataFrame, name: str | None = None) -> str | None:
     if name is not None:
         return find_column(frame, name, place="the ensemble")
     candidates = [column for column in frame.columns if _LABEL.fullmatch(name_key(column))]
+    candidates = [column for column in candidates if is_bookkeeping(frame, column)]
     candidates.sort(key=lambda column: column == "index")
     if not mostly_numbers(frame.iloc[:, 0]):
         candidates.append(frame.columns[0])
@@ -88,7 +90,7 @@ def member_weights(
         raise InputError(f"There are {len(traits):,} members, and {weights.size:,} weights.")
     if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
         raise InputError("The weights must be finite, none negative and not all zero.")
-    if count := np.count_nonzero(weights == 0):
+    if count := int(np.sum(weights == 0)):
         notes.add(f"Left out {counted(count, 'member')} of zero weight.")
     if column := match_names([FROM_PRIOR], map(str, traits.columns)).get(FROM_PRIOR):
         drawn = label_keys(traits[column]).str.lower().map(_TRUTH)

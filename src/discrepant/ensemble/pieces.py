@@ -6,6 +6,7 @@ the same on one core and on a cluster.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ class Piece:
     def rng(self, seed: int) -> np.random.Generator:
         return np.random.default_rng([seed, 1, self.span.start])
 
+    @cached_property
     def filled(self) -> tuple[Floats, Floats]:
         """The members and their weights, which are by cell too if any value is missing.
 

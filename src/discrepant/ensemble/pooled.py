@@ -17,7 +17,7 @@ from discrepant.ensemble.pieces import Piece, pieces
 from discrepant.ensemble.problem import Problem
 
 _MOST_POOLS = 15
-_VALUES_FOR_POOLS = 4_000_000
+_VALUES_FOR_POOLS = 2_000_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -108,7 +108,7 @@ def _tally_piece(
     correlation_known: bool,
 ) -> list[_Tally]:
     piece, unit, floor, emphasis = task
-    members, weights = piece.filled()
+    members, weights = piece.filled
     weights = ranks.pool_weights(weights)
 
     def pool(error: Any, rng: np.random.Generator, seed: int) -> Floats:
@@ -157,7 +157,8 @@ def _p_values(pool: _Tally, weights: Floats) -> tuple[Floats, Floats, float, flo
     adjusted = np.maximum(ranks.share_at_least(pool.size, pool.rivals, weights), pool.p_cell)
     fields = [case.field_statistics(weights) for case in pool.cases]
     joints = [case.joint_statistics() for case in pool.cases]
-    cases = [(pool.maxima, field, joint) for field, joint in zip(fields, joints, strict=True)]
+    maxima = ranks.uncapped(pool.maxima, weights)
+    cases = [(maxima, field, joint) for field, joint in zip(fields, joints, strict=True)]
     return (
         pool.p_cell,
         adjusted,

@@ -47,7 +47,7 @@ def combined(results: dict[str, CheckResult]) -> CheckResult:
         verdicts = [each.fields[name].verdict for each in results.values() if name in each.fields]
         try:
             # A table's products may lack some outputs, but grids must be the same.
-            verdicts = xr.align(*verdicts, join="left" if "output" in cells.dims else "exact")
+            verdicts = [*xr.align(*verdicts, join="left" if "output" in cells.dims else "exact")]
         except ValueError:
             notes.append(f"The products differ in their cells of {name}, so compare their outputs.")
             continue

@@ -66,6 +66,12 @@ def row_maxima(pool: Floats) -> Floats:
     return np.maximum(pool.max(axis=1), -pool.min(axis=1))
 
 
+def uncapped(scores: Floats, weights: Floats) -> Floats:
+    """Scores as if each row were left out of its own scale, which otherwise bounds them."""
+    least = weights.min()
+    return scores / np.sqrt(np.maximum(1 - np.square(scores) * least / (1 - least), 1e-3))
+
+
 def share_at_least(values: Floats, statistics: Floats, weights: Floats) -> Floats:
     """For each value, the weight of the rows whose statistic, which is not negative, reaches it."""
     order = np.argsort(statistics)
