@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from discrepant.io.joining import join
 from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
+from discrepant.io.joining import join
 from discrepant.io.tables import read_table
 
 NUMBERS = [1, 2, 10, 11]
@@ -38,6 +38,12 @@ def test_labels_join_whatever_the_order(labels, members):
         assert joined(shuffled, pd.Index(members)) == ([0, 1, 2, 3], [0.1, 0.2, 0.3, 0.4], "")
 
 
+def test_a_frame_that_was_filtered_or_reversed_keeps_its_row_labels():
+    design = {"x": [0.1, 0.2, 0.3, 0.4]}
+    assert joined(design, UNLABELLED[::-1])[1] == [0.4, 0.3, 0.2, 0.1]
+    assert joined(design, pd.Index([0, 1, 3]))[1] == [0.1, 0.2, 0.4]
+
+
 def test_what_has_no_partner_is_named():
     design = {"run": ["c", "b", "a", "spare"], "x": [0.3, 0.2, 0.1, 0.9]}
     kept, x, notes = joined(design, pd.Index(["default", "a", "b", "c"]))
@@ -51,7 +57,7 @@ def test_what_has_no_partner_is_named():
     [
         ({}, UNLABELLED),
         ({"run": NUMBERS}, UNLABELLED),
-        ({"layers": [40, 31, 55, 20]}, pd.Index(NUMBERS)),
+        ({"layers": [40, 31, 55, 20]}, pd.Index(NUMBERS, name="member")),
     ],
 )
 def test_without_shared_labels_the_order_joins_and_that_is_said(labels, members):

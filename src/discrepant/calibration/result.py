@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from discrepant.core.errors import InputError, counted, listing
@@ -35,7 +36,8 @@ class ConstrainResult(Result):
     """The members' settings."""
     outputs: pd.DataFrame
     """A row an output: a column of a table, or a variable in a season and region.
-    `status` is "used", "partly used", "tolerated", "structural error" or "not predictable".
+    `status` is "used", "partly used", "tolerated", "structural error", "suspect" or
+    "not predictable".
     `cells` and `cells_used` count its cells. `plausible_alone` is the share of parameter space that
     it would leave by itself, and `overlap` the share of that which the other outputs in use leave
     too. `tolerance` is the extra standard deviation that it was given. `skill` (the share of
@@ -71,15 +73,21 @@ class ConstrainResult(Result):
 
     def _finding(self) -> list[str]:
         if not self.outputs_used:
-            return ["No output can be used, so nothing constrains the parameters."]
+            sentences = ["No output can be used, so nothing constrains the parameters."]
+            if (self.outputs["status"] == "structural error").any():
+                sentences.append(
+                    "To match on what is sound, divide the fields into regions, or have the "
+                    "structural error tolerated."
+                )
+            return sentences
         used = counted(len(self.outputs_used), "output")
         if self.samples.empty:
             return [
                 f"No setting of the parameters is plausible on the {used} in use.",
-                f"The nearest has an implausibility of {self.least_implausibility:.3g}, against a "
-                f"cut of {self.cut:.3g}.",
+                f"The nearest has an implausibility of {self.least_implausibility:,.1f}, against "
+                f"a cut of {self.cut:.1f}.",
             ]
-        share = f"{100 * self.plausible_fraction:.3g}%"
+        share = _percent(self.plausible_fraction)
         narrowed = self.parameters[self.parameters["kept"] < 0.9].sort_values("kept").index
         return [
             f"{share} of parameter space remains plausible on {used}.",
@@ -94,7 +102,8 @@ class ConstrainResult(Result):
             sentences.append(f"In conflict with the other outputs: {listing(self.conflicts)}.")
         for status, words in {
             "structural error": "Set aside for structural error",
-            "partly used": "Used only where the ensemble reaches the observations",
+            "suspect": "Set aside as a precaution, being at the edge of the ensemble",
+            "partly used": "Used only away from the structural error",
             "tolerated": "Given extra tolerance for structural error",
             "not predictable": "Not predictable from the parameters, and so not used",
         }.items():
@@ -131,3 +140,8 @@ class ConstrainResult(Result):
             "next_wave": self.next_wave,
             "plausible_settings": self.samples,
         }
+
+
+def _percent(share: float) -> str:
+    digits = np.format_float_positional(100 * share, 2 + (share >= 0.1), fractional=False, trim="-")
+    return f"{digits}%" if share >= 1e-6 else f"A share of {share:.1e}"

@@ -4,7 +4,7 @@ This is subset simulation: the share of the cube is a product of larger, conditi
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,8 +23,15 @@ class Region:
     points: Floats
     """Spread evenly over the region. There are none if it is empty."""
     nearest: Floats
-    """The point with the least score found."""
+    """The same points or, for an empty region, those with the least scores found."""
     least_score: float
+
+    def thinned(self, most: int, rng: np.random.Generator) -> "Region":
+        """The same, known by no more than this many of its points."""
+        if len(self.points) <= most:
+            return self
+        points = rng.choice(self.points, most, replace=False)
+        return replace(self, points=points, nearest=points)
 
 
 def find_region(
@@ -46,10 +53,11 @@ def find_region(
         if len(points) < POPULATION:
             points, scores, step = _multiply(score, points, scores, level, step, rng)
         if level == cut:
-            return Region(share, points, points[scores.argmin()], float(scores.min()))
+            return Region(share, points, points, float(scores.min()))
     inside = scores <= cut
     share *= float(inside.mean())
-    return Region(share, points[inside], points[scores.argmin()], float(scores.min()))
+    nearest = points[inside] if inside.any() else points
+    return Region(share, points[inside], nearest, float(scores.min()))
 
 
 def _multiply(
@@ -64,12 +72,16 @@ def _multiply(
 
     A move follows the difference between two survivors, which suits long, thin regions. Its walls
     are periodic, so that it stays symmetric and none is lost outside the cube.
+
+    Relatives stay side by side in the array, and the two survivors come from far along it. Moves
+    guided by relatives pull the population together: in 20 dimensions that tripled the share.
     """
     guides = points
-    copies = np.resize(rng.permutation(len(points)), POPULATION)
+    copies = np.arange(POPULATION) * len(guides) // POPULATION
     points, scores = points[copies], scores[copies]
     for _ in range(_MOVES):
-        first, second = rng.integers(len(guides), size=(2, POPULATION))
+        away = (len(guides) * rng.uniform(0.15, 0.85, (2, POPULATION))).astype(int)
+        first, second = (copies + away) % len(guides)
         lengths = step * rng.uniform(0.2, 1.0, (POPULATION, 1))
         proposed = (points + lengths * (guides[first] - guides[second])) % 1.0
         new_scores = score(proposed)

@@ -16,6 +16,7 @@ from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
 from discrepant.gp.kernel import Kind
 from discrepant.io.columns import describe_row, find_column, mostly_numbers, name_key, numbers
+from discrepant.io.tables import TableSource, read_table
 
 _MOST_LEVELS = 20
 _PLACE = "the design"
@@ -52,6 +53,15 @@ class Space:
         """The settings at points of the cube."""
         return pd.DataFrame({axis.name: axis.values(u) for axis, u in self._pairs(points)})
 
+    def centred(self, points: Floats) -> Floats:
+        """The points, moved so that those which are one setting coincide."""
+        return np.column_stack(
+            [
+                u if isinstance(axis, Range) else (axis.codes(u) + 0.5) / len(axis.levels)
+                for axis, u in self._pairs(points)
+            ]
+        )
+
     def inputs_at(self, points: Floats) -> Floats:
         """What the emulator takes, at points of the cube."""
         return np.column_stack(
@@ -76,6 +86,12 @@ class Space:
                 raise InputError(f"Parameter {name!r} has no usable value on {row}.")
             columns.append(axis.shares(column) if isinstance(axis, Range) else column)
         return np.column_stack(columns).astype(float)
+
+    def read(self, settings: TableSource) -> tuple[Floats, pd.Index]:
+        """The same for settings as a user gives them, with an index for the answers."""
+        table = read_table(settings, notes=Notes(), expected=self.names, what="the settings")
+        index = settings.index if isinstance(settings, pd.DataFrame) else pd.RangeIndex(len(table))
+        return self.inputs_of(table), index
 
     def _pairs(self, points: Floats) -> list[tuple[Range | Levels, Floats]]:
         return list(zip(self.axes, points.T, strict=True))

@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from discrepant.cli.check import check
 from discrepant.cli.common import tell
+from discrepant.cli.constrain import constrain
 from discrepant.cli.demo import demo
 from discrepant.cli.design import design
 from discrepant.cli.screen import screen
@@ -67,6 +68,7 @@ def _options(
 app.command()(demo)
 app.command()(check)
 app.command()(screen)
+app.command()(constrain)
 app.command()(design)
 
 

@@ -7,12 +7,15 @@ import numpy as np
 from scipy.linalg import eigh
 
 from discrepant.core.arrays import Floats, Integers
+from discrepant.core.errors import refuse_above
 from discrepant.core.executor import run_tasks
 from discrepant.gp.emulator import Emulator, check_size, predict
 from discrepant.gp.emulator_validation import Validation, cell_blocks
 
 SEPARATE_UP_TO = 32
 """Up to this many outputs each get an emulator of their own."""
+
+MAX_VALUES = 200_000_000
 
 _MOST_COMPONENTS = 32
 _COMPONENTS_AT_ONCE = 4
@@ -36,6 +39,7 @@ class FieldEmulator:
         workers: int | None = None,
     ) -> None:
         check_size(*inputs.shape)
+        check_field_size(*outputs.shape)
         self._fit = partial(Emulator, inputs, kinds=kinds)
         self._workers = workers
         self.components = 0
@@ -79,11 +83,10 @@ class FieldEmulator:
         for start in range(0, candidates.shape[1], _COMPONENTS_AT_ONCE):
             batch = candidates[:, start : start + _COMPONENTS_AT_ONCE]
             fitted = self._fit_each(batch, planned=candidates.shape[1])
-            useful = [emulator for emulator in fitted if emulator.predicts]
-            self._emulators += useful
-            if not useful:  # the rest is internal variability
+            if not any(emulator.predicts for emulator in fitted):  # the rest is variability
                 self._emulators = self._emulators or fitted[:1]
                 break
+            self._emulators += [emulator for emulator in fitted if emulator.validation.skill > 0]
         self.components = len(self._emulators)
 
         self._loadings = np.empty((self.components, outputs.shape[1]))
@@ -114,6 +117,11 @@ class FieldEmulator:
         self._inflation[cells] = np.maximum(ratios.mean(axis=0), 1)
         variances *= np.maximum(_mean_of_others(ratios), 1)
         return predicted + self._centre[cells], np.sqrt(variances)
+
+
+def check_field_size(runs: int, cells: int) -> None:
+    """The runs and their leave-one-out predictions are held in memory."""
+    refuse_above(MAX_VALUES, runs * cells, "values (runs times cells) for an emulator")
 
 
 def _mean_of_others(squares: Floats) -> Floats:

@@ -65,7 +65,8 @@ def _from_series(column: pd.Series, what: str, notes: Notes) -> Any:
 
 def _labels(text: pa.Array) -> np.ndarray:
     labels = pc.utf8_normalize(pc.utf8_trim_whitespace(text), "NFC").to_numpy(zero_copy_only=False)
-    return np.where(labels == "", None, labels)
+    labels[labels == ""] = None
+    return labels
 
 
 def _respelt(labels: np.ndarray, name: str, notes: Notes) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Giving each member of an ensemble its row of the design."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -18,10 +19,12 @@ _LABEL_NAMES = re.compile(
 def join(design: pd.DataFrame, members: pd.Index, notes: Notes) -> tuple[Integers, pd.DataFrame]:
     """The positions of the members that have a row, and those rows without their labels.
 
-    An unnamed `RangeIndex` of members means that they have no labels.
+    An unnamed `RangeIndex` from 0 as `members` means that they have no labels.
     """
     candidates, labels = _label_columns(design), own_labels(design)
-    if not (isinstance(members, pd.RangeIndex) and members.name is None):
+    if members.name is None and members.dtype.kind in "iu" and design.index.name == "row":
+        candidates.setdefault("", design.index.rename(""))  # two frames, aligned as pandas would
+    if not members.identical(pd.RangeIndex(len(members))):
         found = {name: _rows_of(members, each) for name, each in candidates.items()}
         best = max(found, key=lambda name: np.sum(found[name] >= 0), default=None)
         if best is not None and 2 * np.sum(found[best] >= 0) >= min(len(members), len(design)):
@@ -60,7 +63,7 @@ def _surely_labels(labels: pd.Index) -> bool:
 def _rows_of(members: pd.Index, labels: pd.Index) -> Integers:
     """Each member's position among the labels, or -1. Failing the text, `run_007` matches 7."""
 
-    def look_up(wanted: list[object], known: list[object]) -> Integers:
+    def look_up(wanted: Sequence[object], known: Sequence[object]) -> Integers:
         rows = {key: row for row, key in enumerate(known)}
         return np.array([rows.get(key, -1) for key in wanted])
 

@@ -1,0 +1,68 @@
+"""An even sample of parameter space, from which plausible regions are found."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import differential_evolution
+from scipy.stats import qmc
+
+from discrepant.calibration.matching import Matcher
+from discrepant.calibration.search import Region, find_region
+from discrepant.calibration.space import Space
+from discrepant.core.arrays import Booleans, Floats
+
+_FEWEST_POINTS, _MOST_POINTS = 2**11, 2**15
+_WORK = 2e8  # in evaluations of one cell at one point
+_STARTS = 48
+
+
+@dataclass(frozen=True)
+class Survey:
+    space: Space
+    points: Floats
+    """In the unit cube."""
+    rng: np.random.Generator
+
+    @classmethod
+    def of(cls, space: Space, matcher: Matcher, outputs: int, rng: np.random.Generator) -> Self:
+        """As many points as are cheap to evaluate, and to keep for each of the outputs."""
+        runs, cells = matcher.emulator.validation.simulated.shape
+        cost = (
+            cells + 10 * outputs + (matcher.emulator.components or cells) * runs * (1 + runs / 200)
+        )
+        power = int(np.log2(np.clip(_WORK / cost, _FEWEST_POINTS, _MOST_POINTS)))
+        return cls(space, qmc.Sobol(len(space.axes), rng=rng).random_base2(power), rng)
+
+    @property
+    def inputs(self) -> Floats:
+        return self.space.inputs_at(self.points)
+
+    def region(self, matcher: Matcher, scores: Floats, cut: float) -> Region:
+        """Where the implausibility is at most the cut, given its `scores` at these points."""
+
+        def score(points: Floats) -> Floats:
+            return matcher.implausibility(self.space.inputs_at(points))
+
+        return find_region(score, self.points, scores.astype(float), cut, self.rng)
+
+    def best_fit(self, matcher: Matcher, flawed: Booleans) -> Floats:
+        """The emulator's inputs at the least misfit, when the flawed cells may miss."""
+
+        def misfit(columns: Floats) -> Floats:
+            return matcher.misfit(self.space.inputs_at(columns.T), flawed)
+
+        candidates = self.points[:_FEWEST_POINTS]
+        found = differential_evolution(
+            misfit,
+            [(0, 1)] * len(self.space.axes),
+            init=candidates[np.argsort(misfit(candidates.T))[:_STARTS]],
+            maxiter=30 + 3 * len(self.space.axes),
+            tol=0,
+            atol=0.1,
+            polish=False,
+            updating="deferred",
+            vectorized=True,
+            rng=self.rng,
+        )
+        return self.space.inputs_at(found.x[np.newaxis])[0]
