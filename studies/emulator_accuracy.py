@@ -7,7 +7,6 @@ package. Needs scikit-learn and the data sets in ../shared/data.
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,8 +16,8 @@ from scipy.stats import qmc
 from discrepant.core.executor import one_thread
 from discrepant.gp.emulator import Emulator, predict
 from discrepant.gp.emulator_field import FieldEmulator
+from studies._common import DATA, print_table
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 FORESTS = [f"{name}_MOD_FRAC" for name in ("AMAZ", "SEASIA", "CONGO", "NAMERICA")]
 PEER_COMPONENTS = 12
 
@@ -66,7 +65,7 @@ def real_cases() -> Iterator[tuple[str, np.ndarray, np.ndarray, int]]:
     yield "famous-ppe, four forests", design.to_numpy(), forests, len(design)
     with xr.open_dataset(DATA / "famous-ppe" / "ensemble_maps.nc") as maps:
         rain = _varying(maps["precip"].sel(member=design.index.to_numpy(str)).values)
-    yield "famous-ppe, rain map", design.to_numpy(), rain, len(design)
+    yield "famous-ppe, rain map", design.to_numpy(), rain, 10
 
     with xr.open_dataset(DATA / "e3sm-v2-ppe" / "lat_plev_10yr_24x48_DJF.nc") as e3sm:
         inputs = e3sm["lhs"].values
@@ -81,7 +80,7 @@ def _varying(field: np.ndarray) -> np.ndarray:
     return cells[:, np.ptp(cells, axis=0) > 0]
 
 
-def cross_validate(fit: Callable, inputs: np.ndarray, outputs: np.ndarray, folds: int) -> str:
+def cross_validate(fit: Callable, inputs: np.ndarray, outputs: np.ndarray, folds: int) -> dict:
     """Error as a share of the outputs' spread, coverage of 95% intervals, and seconds a fit."""
     means, variances = np.empty((2, *outputs.shape))
     seconds = 0.0
@@ -92,8 +91,12 @@ def cross_validate(fit: Callable, inputs: np.ndarray, outputs: np.ndarray, folds
         seconds += time.process_time() - start
         means[held], variances[held] = moments(inputs[held])
     squares = (outputs - means) ** 2
-    error = np.sqrt(np.mean(squares / outputs.var(axis=0)))
-    return f"{error:.3f} | {np.mean(squares <= 1.96**2 * variances):.3f} | {seconds / folds:.2g}"
+    return {
+        "folds": "leave-one-out" if folds == len(inputs) else folds,
+        "error": f"{np.sqrt(np.mean(squares / outputs.var(axis=0))):.3f}",
+        "coverage": np.mean(squares <= 1.96**2 * variances),
+        "seconds a fit": f"{seconds / folds:.2g}",
+    }
 
 
 FUNCTIONS = {
@@ -109,7 +112,7 @@ FUNCTIONS = {
 }
 
 
-def few_runs(inputs: int, function: Callable, rng: np.random.Generator) -> str:
+def few_runs(inputs: int, function: Callable, rng: np.random.Generator) -> dict:
     """Over 100 designs of 35 runs: coverage of fresh points, and how often it claims to predict."""
     rows = []
     for _ in range(100):
@@ -123,22 +126,21 @@ def few_runs(inputs: int, function: Callable, rng: np.random.Generator) -> str:
             (outputs[35:, None] - m) ** 2 <= 1.96**2 * v for m, v in [(means, variances), other]
         ]
         rows.append([*np.mean(covered, axis=(1, 2)), emulator.predicts])
-    return " | ".join(f"{value:.2f}" for value in np.mean(rows, axis=0))
+    columns = "coverage", "scikit-learn's coverage", "said to predict"
+    return dict(zip(columns, np.mean(rows, axis=0), strict=True))
 
 
 def main() -> None:
     rng = np.random.default_rng(0)
     with one_thread():
-        print("| 35 runs of | coverage | scikit-learn's | said to predict |\n|---|---|---|---|")
-        for name, (inputs, function) in FUNCTIONS.items():
-            print(f"| {name} | {few_runs(inputs, function, rng)} |", flush=True)
+        rows = ({"function": name} | few_runs(*case, rng) for name, case in FUNCTIONS.items())
+        print_table("From 35 runs", rows)
         if not DATA.is_dir():
             print("\nThe real ensembles are not in ../shared/data.")
             return
-        print(
-            "\n| data | folds | emulator | error | coverage | seconds a fit |\n" + "|---" * 6 + "|"
+        rows = (
+            {"data": name, "emulator": label} | cross_validate(fit, *case)
+            for name, *case in real_cases()
+            for label, fit in {"discrepant": ours, "scikit-learn": peer}.items()
         )
-        for name, inputs, outputs, folds in real_cases():
-            for label, fit in {"discrepant": ours, "scikit-learn": peer}.items():
-                row = cross_validate(fit, inputs, outputs, folds)
-                print(f"| {name} | {folds} | {label} | {row} |", flush=True)
+        print_table("Real ensembles", rows)
