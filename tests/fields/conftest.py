@@ -1,12 +1,17 @@
 """Small fields to test with, and a short way to match them."""
 
+import json
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 import xarray as xr
+from typer.testing import CliRunner
 
+from discrepant.cli.app import app
+from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
+from discrepant.ensemble import api
 from discrepant.fields.match import match
 from discrepant.fields.options import FieldOptions
 
@@ -35,6 +40,26 @@ def matched():
         found = match(ensemble, observations, FieldOptions(**options), notes, workers=workers)
         return Outcome(found, "\n".join(notes))
 
+    return run
+
+
+@pytest.fixture
+def command(monkeypatch):
+    """`discrepant check` as typed. It gives the JSON that is printed, and the result's `cells`."""
+    check, results = api.check, []
+
+    def keeping(*arguments, **options):
+        results.append(check(*arguments, **options))
+        return results[-1]
+
+    def run(*words):
+        typed = ["check", *map(str, words), "--json", "--workers", "1"]
+        outcome = CliRunner().invoke(app, typed, catch_exceptions=False)
+        if outcome.exit_code == 2:
+            raise InputError(outcome.stderr)
+        return json.loads(outcome.stdout) | {"cells": results[-1].cells}
+
+    monkeypatch.setattr(api, "check", keeping)
     return run
 
 

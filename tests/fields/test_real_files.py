@@ -37,17 +37,17 @@ def by_cells(values, lat, area):
 
 
 @pytest.fixture
-def bands(matched, shared_data, tmp_path):
-    def run(pattern, variable, **options):
-        """A file's band means, as the observations and as each of two members."""
+def bands(command, shared_data, tmp_path):
+    def run(pattern, variable, *options):
+        """A file's band means by the command, as the observations and as each of two members."""
         for member in "ab":
             (tmp_path / member).mkdir(exist_ok=True)
             for path in shared_data.glob(pattern):
                 (tmp_path / member / path.name).write_bytes(path.read_bytes())
-        runs = [tmp_path / "a", tmp_path / "b"]
-        result = matched(runs, f"{shared_data}/{pattern}", variables=variable, bands=30, **options)
-        assert_allclose(result.runs[1], result.observed, rtol=1e-6)
-        return result
+        files = tmp_path / "a", tmp_path / "b", "--obs", shared_data / pattern
+        cells = command(*files, "--var", variable, "--bands", 30, *options)["cells"]
+        assert_allclose(cells["mean"], cells.observed, rtol=1e-6)
+        return cells
 
     return run
 
@@ -55,7 +55,7 @@ def bands(matched, shared_data, tmp_path):
 def test_cam_months_on_an_unstructured_grid(bands, shared_data):
     name = "cam-history/ihesp14.PRECC.12mon.nc"
     rain, lat, area = read(shared_data / name, "PRECC", "lat", "area")
-    result = bands(name, "PRECC", seasons="ANN,JJA")
+    result = bands(name, "PRECC", "--seasons", "ANN,JJA")
     for row, months in enumerate([slice(12), slice(5, 8)]):
         mean = np.average(rain[months], axis=0, weights=DAYS[months])
         assert_allclose(result.observed[row], by_cells(mean, lat, area))
@@ -73,7 +73,9 @@ def test_a_packed_climatology_in_months(bands, shared_data):
     name = "awkward-files/absolute.nc"
     values, lat = read(shared_data / name, "tem", "lat")
     winter = np.average(values[[11, 0, 1]], axis=0, weights=[31, 31, 28])
-    assert_allclose(bands(name, "tem", seasons="DJF").observed[0], by_rows(winter, lat), atol=1e-4)
+    assert_allclose(
+        bands(name, "tem", "--seasons", "DJF").observed[0], by_rows(winter, lat), atol=1e-4
+    )
 
 
 def test_a_repeated_seam(bands, shared_data):
@@ -95,14 +97,16 @@ def test_months_counted_from_year_zero_and_stamped_at_their_end(bands, shared_da
     values, lat, date = read(shared_data / name, "TS", "lat", "date")
     month = (date.astype(int) // 100 % 100 - 2) % 12
     summer = np.average(values, axis=0, weights=DAYS[month] * np.isin(month, [5, 6, 7]))
-    assert_allclose(bands(name, "TS", seasons="JJA").observed[0], by_rows(summer, lat), rtol=1e-5)
+    assert_allclose(
+        bands(name, "TS", "--seasons", "JJA").observed[0], by_rows(summer, lat), rtol=1e-5
+    )
 
 
 def test_two_files_that_share_a_month(bands, shared_data):
     pattern = "awkward-files/tas_Amon_HadGEM2*"
     (first,), (second,) = (read(path, "tas") for path in sorted(shared_data.glob(pattern)))
     winters = np.concatenate([first, second[1:]]).reshape(44, 12, 2, 2)[:, :3]
-    result = bands(pattern, "tas", seasons="DJF")
+    result = bands(pattern, "tas", "--seasons", "DJF")
     assert list(result.observed.region) == ["90S-60S", "30N-60N"]
     assert_allclose(result.observed[0], winters.mean(axis=(0, 1, 3)))
 
@@ -132,17 +136,17 @@ def test_an_unstructured_grid_with_areas_from_another_file(bands, shared_data):
         bands(name, "T850")
     values, lat = read(shared_data / name, "T850", "lat")
     expected = by_cells(values, lat, *read(shared_data / other, "area"))
-    assert_allclose(bands(name, "T850", cell_areas=shared_data / other).observed, expected)
+    assert_allclose(bands(name, "T850", "--cell-areas", shared_data / other).observed, expected)
 
 
-def test_six_hourly_members_at_one_point(matched, shared_data):
+def test_six_hourly_members_at_one_point(command, shared_data, tmp_path):
     path = shared_data / "awkward-files/atm.20C.hourly6-1990-1995-TS.nc"
     (values,) = read(path, "TS")
-    with xr.open_dataset(path) as dataset:
-        result = matched(path, dataset.isel(member_id=0), seasons="ANN", bands=30)
-    assert (result.labels[-1], result.observed.region.item()) == (105, "0-30N")
+    xr.load_dataset(path, decode_times=False).isel(member_id=0).to_netcdf(tmp_path / "obs.nc")
+    cells = command(path, "--obs", tmp_path / "obs.nc", "--seasons", "ANN", "--bands", 30)["cells"]
+    assert (cells.member[-1], cells.region.item()) == (105, "0-30N")
     values[:, 0] = np.where(np.isnan(values[:, 0]), values[:, 1:124].mean(axis=1), values[:, 0])
-    assert_allclose(result.members[:, 0], values[:, :-1].mean(axis=1), rtol=1e-7)
+    assert_allclose(cells.members.squeeze(), values[:, :-1].mean(axis=1), rtol=1e-7)
 
 
 @pytest.mark.parametrize(
@@ -154,34 +158,31 @@ def test_six_hourly_members_at_one_point(matched, shared_data):
     ],
 )
 def test_famous_rain_against_three_climatologies(
-    matched, shared_data, name, variable, cells, count
+    command, shared_data, name, variable, cells, count
 ):
-    files = shared_data / "famous-ppe/ensemble_maps.nc", shared_data / "precip-obs" / name
-    result = matched(*files, variables="precip", obs_variables=variable)
-    runs, observed = result.runs[:, 1:-1], result.observed[1:-1]
-    outside = (observed < runs.min("member")) | (observed > runs.max("member"))
-    untested = cells - observed.count()  # the reference keeps cells that lack some months
+    typed = shared_data / "famous-ppe/ensemble_maps.nc", "--var", "precip"
+    typed += "--obs", shared_data / "precip-obs" / name, "--obs-var", variable
+    exact, loose = command(*typed), command(*typed, "--error", "10%")
+    assert 0 < loose["cells_inconsistent"] < exact["cells_inconsistent"]
+    rows = exact["cells"].isel(lat=slice(1, -1))
+    untested = cells - rows.observed.count()  # the reference keeps cells that lack some months
     assert 0 <= untested <= 0.05 * cells
-    assert count - untested - 1 <= outside.sum() <= count + 1
+    assert count - untested - 1 <= rows.outside.sum() <= count + 1
 
 
-def test_famous_bands_and_a_months_error(matched, shared_data):
+def test_famous_bands_and_a_months_error(command, matched, shared_data):
     famous, folder = shared_data / "famous-ppe/ensemble_maps.nc", shared_data / "precip-obs"
     result = matched(famous, folder / "pr_GPCP_000001-000012_ac.nc", variables="precip", bands=30)
-    assert (result.runs < result.observed).sum("member").values.tolist() == [
-        99,
-        100,
-        0,
-        1,
-        100,
-        100,
-    ]
+    assert_allclose((result.runs < result.observed).sum("member"), [99, 100, 0, 1, 100, 100])
     month = folder / "gpcp_cdr_v23rB1_y2019_m01.nc"
     result = matched(famous, month, ancillary=[Ancillary("precip_error")])
     mean = (result.ancillary["precip_error"] * result.area).sum()
     error, lat = read(month, "precip_error", "latitude")
     assert_allclose(mean, np.average(error.mean(axis=1), weights=np.cos(np.radians(lat))))
     assert "2019-01, which is less than a year" in result.notes
+    typed = command(famous, "--var", "precip", "--obs", month, "--error", "uniform:precip_error")
+    beyond = abs(result.runs - result.observed).min("member") > result.ancillary["precip_error"]
+    assert 0 < typed["cells_inconsistent"] <= beyond.sum() < typed["cells_outside_range"]
 
 
 def test_e3sm_sections_design_and_mislabelled_rain(make, matched, shared_data):
