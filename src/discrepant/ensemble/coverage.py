@@ -8,7 +8,7 @@ import numpy as np
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
-from discrepant.ensemble.names import cell_name
+from discrepant.ensemble.names import cell_names
 from discrepant.ensemble.pieces import VALUES_IN_PIECE
 from discrepant.ensemble.problem import Block, Problem
 
@@ -104,5 +104,5 @@ def _stand_in_for_zero(block: Block, members: Floats, observed: Floats) -> Float
 
 def _some_cells(block: Block, cells: Integers) -> str:
     if block.is_table:
-        return listing(repr(cell_name(block, int(cell))) for cell in cells)
+        return listing(map(repr, cell_names(block, cells)))
     return f"{counted(len(cells), 'cell')} of {block.name}"

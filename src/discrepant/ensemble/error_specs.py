@@ -24,6 +24,7 @@ from discrepant.ensemble.error_models import (
     Sampler,
     Uniform,
 )
+from discrepant.ensemble.reading import as_floats
 from discrepant.io.columns import match_names
 
 _KINDS: dict[str, Callable[[Any], Marginal]] = {
@@ -177,7 +178,7 @@ def _checked_covariance(matrix: Any, layout: xr.DataArray) -> Floats:
         for name in names.difference(matrix.index.intersection(matrix.columns)):
             raise unknown_name(name, matrix.columns, kind="output", place="the covariance matrix")
         matrix = matrix.loc[names, names]
-    matrix = np.asarray(matrix, float)
+    matrix = as_floats(matrix, "covariance matrix").astype(float)
     if matrix.shape != (layout.size, layout.size):
         raise InputError(
             f"The covariance matrix has the shape {matrix.shape}, "

@@ -10,7 +10,7 @@ import xarray as xr
 from discrepant.core.arrays import Floats
 from discrepant.ensemble.algorithms import with_error
 from discrepant.ensemble.conflicts import clashing_partner
-from discrepant.ensemble.names import cell_name
+from discrepant.ensemble.names import cell_names
 from discrepant.ensemble.problem import Block, Problem
 from discrepant.ensemble.ranks import pool_weights
 from discrepant.ensemble.result import VERDICTS
@@ -75,7 +75,7 @@ def samples(problem: Problem, cells: dict[str, Any], seed: int) -> xr.Dataset:
             members, error = block.read(at), block.error and block.error.take(at)
             observed = np.tile(block.observed[at], (len(members), 1))
             rows.append([members, *(with_error(each, error, rng) for each in (members, observed))])
-            names += [cell_name(block, int(cell)) for cell in at]
+            names += cell_names(block, at)
             units += [block.units] * len(at)
     kinds = "members", "members_with_error", "observed_with_error"
     drawn = np.concatenate([np.array(each) for each in rows], axis=2)

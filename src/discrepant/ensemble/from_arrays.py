@@ -8,14 +8,16 @@ import pandas as pd
 import xarray as xr
 
 from discrepant.core.arrays import Floats
-from discrepant.core.errors import InputError, counted, listing
+from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
 from discrepant.ensemble.error_adapters import Piecewise
 from discrepant.ensemble.error_models import ErrorModel, Gaussian, Marginal
 from discrepant.ensemble.error_specs import ErrorSpec, specs_for
 from discrepant.ensemble.names import output_rows, outputs_of
 from discrepant.ensemble.problem import Block
-from discrepant.ensemble.reading import Reading, refuse_too_large
+from discrepant.ensemble.reading import Reading, as_floats, refuse_too_large
+from discrepant.ensemble.table_checks import with_missing_marked
+from discrepant.io.gridded_missing import with_gaps
 
 _TABLE = "outputs"
 
@@ -36,12 +38,16 @@ def read_arrays(
     if len(shape) == 1:
         names = [str(column) for column in range(shape[0])]
         return table_reading(names, members, observed.ravel(), specs, _by_position, notes)
-    layout = xr.DataArray(_finite(observed, "observations", notes).reshape(shape))
+    members, observed = (
+        with_gaps(values, xr.Variable((), 0), what, notes, from_file=False)
+        for values, what in ((members, "the ensemble"), (observed, "the observations"))
+    )
+    layout = xr.DataArray(observed.reshape(shape))
     outputs, output = outputs_of("field", layout, "")
     (spec,) = specs_for(specs, ["field"])
     block = Block(
         name="field",
-        members=_finite(members, "ensemble", notes).reshape(len(members), -1),
+        members=members.reshape(len(members), -1),
         layout=layout,
         observed=layout.to_numpy().ravel(),
         area=np.ones(layout.size),
@@ -61,12 +67,12 @@ def table_reading(
     notes: Notes,
 ) -> Reading:
     """A table's columns as one block. `look_up` finds the named error sizes of some outputs."""
-    observed = _finite(observed, "observations", notes)
+    members, observed = with_missing_marked(names, members, observed, notes)
     layout = xr.DataArray(observed, {"output": np.array(names, object)})
     error, words = _table_error(specs_for(specs, names), layout, look_up, notes)
     block = Block(
         name=names[0] if len(names) == 1 else _TABLE,
-        members=_finite(members, "ensemble", notes),
+        members=members,
         layout=layout,
         observed=observed,
         area=np.ones(len(names)),
@@ -76,24 +82,6 @@ def table_reading(
         is_table=True,
     )
     return Reading([block], output_rows(names, units="", variable=names))
-
-
-def as_floats(values: Any, what: str) -> Floats:
-    try:
-        array = np.ma.asarray(values)
-        if array.dtype.kind in "cmM":
-            raise TypeError(f"they are {array.dtype}")
-        precision = np.float32 if array.dtype == np.float32 else np.float64
-        return np.ma.filled(array.astype(precision, copy=False), np.nan)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The {what} cannot be read as an array of numbers: {error}.") from None
-
-
-def _finite(values: Floats, what: str, notes: Notes) -> Floats:
-    if count := int(np.count_nonzero(infinite := np.isinf(values))):
-        notes.add(f"In the {what}, {counted(count, 'infinite value')} counted as missing.")
-        return np.where(infinite, np.nan, values)
-    return values
 
 
 def _by_position(size: Any, outputs: list[str]) -> Floats:

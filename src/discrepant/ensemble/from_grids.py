@@ -35,9 +35,9 @@ def read_grids(
         **{name: options[name] for name in passed if name in options},
         ancillary=[each for each in wanted.values() if each],
     )
-    matched = match(ensemble, observations, field_options, notes, workers=workers)
-    labels = matched[0].labels
-    refuse_too_large(len(labels), sum(each.observed.size for each in matched))
+    matched = match(
+        ensemble, observations, field_options, notes, workers=workers, admit=refuse_too_large
+    )
     stated = specs_for(specs, [each.name for each in matched])
     _note_errors(matched, stated, notes)
     blocks, tables = [], list[pd.DataFrame]()
@@ -47,7 +47,7 @@ def read_grids(
         sizes = each.ancillary[ancillary.name] if ancillary else None
         blocks.append(_block(each, output + sum(map(len, tables)), spec, sizes))
         tables.append(table)
-    return Reading(blocks, pd.concat(tables), labels, matched[0].traits)
+    return Reading(blocks, pd.concat(tables), matched[0].labels, matched[0].traits)
 
 
 def _ancillary(variable: str | None, spec: ErrorSpec) -> Ancillary | None:

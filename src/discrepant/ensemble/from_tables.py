@@ -14,10 +14,10 @@ from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.formula import Formula
 from discrepant.core.notes import Notes
 from discrepant.ensemble.error_specs import ErrorSpec
-from discrepant.ensemble.from_arrays import as_floats, table_reading
+from discrepant.ensemble.from_arrays import table_reading
 from discrepant.ensemble.members import is_bookkeeping, label_column
-from discrepant.ensemble.reading import Reading, refuse_too_large
-from discrepant.ensemble.table_checks import screen_observations
+from discrepant.ensemble.reading import Reading, as_floats, refuse_too_large
+from discrepant.ensemble.table_checks import check_units
 from discrepant.io.columns import (
     describe_row,
     find_column,
@@ -64,7 +64,6 @@ def read_tables(
     refuse_too_large(len(frame), len(pairs))
     members = np.column_stack([_values(frame, own, _ENSEMBLE) for own, _ in pairs.values()])
     observed = np.hstack([_values(found.row, its, _OBSERVATIONS) for _, its in pairs.values()])
-    observed = screen_observations(list(pairs), members, observed, notes)
 
     def sizes(size: Any, outputs: list[str]) -> Floats:
         if isinstance(size, str):
@@ -74,6 +73,7 @@ def read_tables(
         return np.hstack([_values(row, name, "the errors") for name in outputs])
 
     reading = table_reading(list(pairs), members, observed, specs, sizes, notes)
+    check_units(list(pairs), reading.blocks[0].members, reading.blocks[0].observed, notes)
     traits = frame.drop(columns=[own for own, _ in pairs.values()], errors="ignore")
     return replace(reading, labels=_labels(frame, label, ensemble), traits=traits)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from discrepant.core.arrays import Booleans, Floats
 from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.notes import Notes
-from discrepant.ensemble.from_arrays import as_floats
+from discrepant.ensemble.reading import as_floats
 from discrepant.io.columns import find_column, match_names, mostly_numbers, name_key, numbers
 
 FROM_PRIOR = "from_prior"
@@ -45,28 +45,6 @@ def label_keys(labels: Any) -> pd.Index:
     return pd.Index([re.sub(r"^0*(\d+)(\.0)?$", r"\1", text) for text in texts], dtype=object)
 
 
-def in_member_order(
-    table: pd.DataFrame, own: Any, labels: pd.Index | None, count: int, what: str, notes: Notes
-) -> pd.DataFrame:
-    """A table's row for each member: by label if both sides have labels, and else by order."""
-    if own is None or labels is None:
-        if len(table) != count:
-            raise InputError(
-                f"The ensemble has {counted(count, 'member')} and {what} "
-                f"{counted(len(table), 'row')}, and there are no labels to pair them by."
-            )
-        if own is not None or labels is not None:
-            notes.add(f"The members and {what} were paired by order, for only one has labels.")
-        return table.reset_index(drop=True)
-    keys = label_keys(own)
-    if keys.has_duplicates:
-        raise InputError(f"The label {keys[keys.duplicated()][0]!r} is repeated in {what}.")
-    rows = keys.get_indexer(label_keys(labels))
-    if (rows < 0).any():
-        raise InputError(f"There is nothing in {what} for member {listing(labels[rows < 0])}.")
-    return table.iloc[rows].reset_index(drop=True)
-
-
 def excluded(given: Any, labels: pd.Index | None, count: int) -> Booleans:
     """The members that were named, by label, by position if there are none, or by a mask."""
     items = np.atleast_1d(list(given) if isinstance(given, set | range) else given)
@@ -85,7 +63,7 @@ def member_weights(
     given: Any, labels: pd.Index | None, traits: pd.DataFrame, notes: Notes
 ) -> Floats:
     """Each member's weight, which is zero for a run that is not a draw from the prior."""
-    weights = np.ones(len(traits)) if given is None else _stated(given, labels, traits, notes)
+    weights = np.ones(len(traits)) if given is None else _stated(given, labels, traits)
     if weights.shape != (len(traits),):
         raise InputError(f"There are {len(traits):,} members, and {weights.size:,} weights.")
     if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
@@ -105,14 +83,25 @@ def member_weights(
     return weights
 
 
-def _stated(given: Any, labels: pd.Index | None, traits: pd.DataFrame, notes: Notes) -> Floats:
+def _stated(given: Any, labels: pd.Index | None, traits: pd.DataFrame) -> Floats:
     if isinstance(given, str):
         return numbers(traits, find_column(traits, given, place="the members' other columns"))
     if getattr(given, "ndim", 0) == 1 and hasattr(given, "to_series"):
         given = given.to_series()
     if isinstance(given, pd.Series | dict):
-        series = pd.Series(given)
-        plain = isinstance(series.index, pd.RangeIndex) and series.index.name is None
-        own = None if plain else series.index
-        given = in_member_order(series.to_frame(), own, labels, len(traits), "the weights", notes)
+        given = pd.Series(given)
+        if labels is not None and not given.index.identical(pd.RangeIndex(len(given))):
+            given = _by_label(given, labels)
+        elif not given.index.is_monotonic_increasing:
+            raise InputError("The weights have labels and are out of order; the members have none.")
     return as_floats(given, "weights").astype(float).ravel()
+
+
+def _by_label(weights: pd.Series, labels: pd.Index) -> pd.Series:
+    keys = label_keys(weights.index)
+    if keys.has_duplicates:
+        raise InputError(f"Member {keys[keys.duplicated()][0]} has more than one weight.")
+    rows = keys.get_indexer(label_keys(labels))
+    if (rows < 0).any():
+        raise InputError(f"There is no weight for member {listing(labels[rows < 0])}.")
+    return weights.iloc[rows]

@@ -35,23 +35,25 @@ def output_rows(names: list[str], *, units: str, variable: str | list[str]) -> p
     return pd.DataFrame(columns, pd.Index(names, name="output"))
 
 
-def cell_name(block: Block, cell: int) -> str:
+def cell_names(block: Block, cells: Integers) -> list[str]:
     """Such as "precip DJF 12.5°S 210°E"."""
     layout = block.layout
     if block.is_table:
-        return str(layout.indexes["output"][cell])
-    at = dict(zip(layout.dims, np.unravel_index(cell, layout.shape), strict=True))
+        return [str(name) for name in layout.indexes["output"][cells]]
+    if not layout.dims:
+        return [block.name] * len(cells)
+    at = dict(zip(layout.dims, np.unravel_index(cells, layout.shape), strict=True))
     located = "region" not in at and all(
         name in layout.coords and layout[name].ndim for name in ("lat", "lon")
     )
     horizontal = {*layout["lat"].dims, *layout["lon"].dims} if located else set()
-    names = [dim for dim in at if dim not in horizontal] + ["lat", "lon"] * located
-    words = [block.name]
-    for name in names:
+    words = []
+    for name in [dim for dim in at if dim not in horizontal] + ["lat", "lon"] * located:
         coordinate = layout[name]
-        value = coordinate.to_numpy()[tuple(at[dim] for dim in coordinate.dims)]
-        words.append(_place(str(name), value, coordinate.attrs.get("units", "")))
-    return " ".join(words)
+        values = coordinate.to_numpy()[tuple(at[dim] for dim in coordinate.dims)]
+        units = coordinate.attrs.get("units", "")
+        words.append([_place(str(name), value, units) for value in values])
+    return [" ".join([block.name, *places]) for places in zip(*words, strict=True)]
 
 
 def _place(name: str, value: Any, units: str) -> str:

@@ -20,6 +20,7 @@ from discrepant.ensemble.options import FOR_GRIDS, Options, as_settings, given
 from discrepant.ensemble.problem import Block, Problem
 from discrepant.ensemble.reading import Reading
 from discrepant.io.gridded import is_gridded
+from discrepant.io.joining import join
 from discrepant.io.tables import TableSource, read_table
 
 
@@ -39,11 +40,9 @@ def prepare(
     reading = _read(ensemble, observations, stated, notes, workers)
     count, labels = reading.blocks[0].members.shape[0], reading.labels
     traits = reading.traits.reset_index(drop=True).reindex(range(count))
+    input_labels = pd.RangeIndex(count) if labels is None else labels
     if design is not None:
-        table = read_table(design, notes=notes, what="the design")
-        own = table.get(members.label_column(table))
-        table = members.in_member_order(table, own, labels, count, "the design", notes)
-        traits = traits.drop(columns=table.columns, errors="ignore").join(table)
+        traits = _with_design(traits, design, input_labels, notes)
     weights = members.member_weights(stated.get("weights"), labels, traits, notes)
 
     blocks, known = _correlated(reading.blocks, stated.get("error_correlation"))
@@ -51,6 +50,7 @@ def prepare(
         blocks=blocks,
         outputs=reading.outputs,
         labels=labels,
+        input_labels=input_labels,
         positions=np.arange(count),
         traits=traits,
         weights=weights / (weights.sum() or 1),
@@ -84,6 +84,15 @@ def _read(
             raise InputError("The ensemble is an array without names, so give the observations so.")
         return read_arrays(ensemble, observations, specs, notes)
     return read_tables(ensemble, observations, options, specs, notes)
+
+
+def _with_design(
+    traits: pd.DataFrame, design: TableSource, labels: pd.Index, notes: Notes
+) -> pd.DataFrame:
+    rows, table = join(read_table(design, notes=notes, what="the design"), labels, notes)
+    if len(rows) < len(labels):
+        raise InputError(f"The design has no row for member {listing(labels.delete(rows))}.")
+    return traits.drop(columns=table.columns, errors="ignore").join(table.reset_index(drop=True))
 
 
 def _is_array(source: Any) -> bool:

@@ -65,6 +65,8 @@ class Problem:
     """A row for each output with a tested cell: its `units`, `variable`, `season` and `region`."""
     labels: pd.Index | None
     """The members' labels, if the ensemble has any."""
+    input_labels: pd.Index
+    """The labels, or else the positions, of every member that was read."""
     positions: Integers
     """Each member's row in the input."""
     traits: pd.DataFrame

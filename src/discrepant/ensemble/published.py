@@ -45,7 +45,7 @@ def resample(
     refuse_above(MAX_DRAWN_VALUES, draws * block.layout.size, "values in the draws")
     piece = piece_of(block, block.tested, problem.weights)
     members = piece.members[algorithms.choose_members(problem.weights, draws, seed)]
-    values = block.spread_out(algorithms.with_error(members, piece.error, piece.rng(seed)))
+    values = block.spread_out(algorithms.with_error(members, piece.error, piece.rng(seed), seed))
     return xr.DataArray(values, block.layout.coords, ("draw", *block.layout.dims), block.name)
 
 

@@ -1,51 +1,69 @@
-"""Mistakes in a table of observations that would look just like structural error.
+"""Mistakes in a table that would look just like structural error, or would hide it.
 
 Tables carry no units and no mark for what is missing, so only the values can betray them.
 """
 
 import numpy as np
 
-from discrepant.core.arrays import Floats
-from discrepant.core.errors import InputError, listing
+from discrepant.core.arrays import Booleans, Floats
+from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 
-_FILL_VALUES = -99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0, 1e20, 9.96921e36
+_CODES = -99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0, 1e20, 9.96921e36
 _FAR = 10  # widths of the members' range
 _KELVIN = 273.15
 _FACTORS = 100, 1_000, 86_400, 86_400_000
 
 
-def screen_observations(
+def with_missing_marked(
     names: list[str], members: Floats, observed: Floats, notes: Notes
-) -> Floats:
-    """The observations without fill values, after a look for mismatched units."""
-    finite = np.where(np.isfinite(members), members, np.nan)
-    low, high = np.fmin.reduce(finite), np.fmax.reduce(finite)
-    labels = np.array([repr(name) for name in names])
+) -> tuple[Floats, Floats]:
+    """Both with NaN for infinities, and for codes such as -999 that no other value comes near."""
+    pool = np.vstack([observed, members])
+    coded = np.isin(pool, [*_CODES, *np.array(_CODES, np.float32)])
+    missing = np.isinf(pool)
+    if coded.any():
+        rest = np.where(coded | missing, np.nan, pool)
+        missing |= coded & ~(np.where(pool < 0, *_range(rest)) / np.where(coded, pool, 1) > 0.5)
+    if not missing.any():
+        return members, observed
+    for side, rows in (("observations", slice(1)), ("ensemble", slice(1, None))):
+        if (marks := pool[rows][missing[rows]]).size:
+            notes.add(
+                f"Took {counted(marks.size, 'value')} in the {side} as missing: "
+                f"{listing(f'{mark:g}' for mark in np.unique(marks))}, "
+                f"in {_named(names, missing[rows].any(axis=0))}."
+            )
+    return np.where(missing[1:], np.nan, members), np.where(missing[0], np.nan, observed)
 
-    def within(values: Floats, widths: float) -> np.ndarray:
+
+def check_units(names: list[str], members: Floats, observed: Floats, notes: Notes) -> None:
+    """Refuse kelvin against degrees Celsius, and point out a miss by a customary factor."""
+    low, high = _range(members)
+
+    def within(values: Floats, widths: float) -> Booleans:
         return (values >= low - widths * (high - low)) & (values <= high + widths * (high - low))
 
-    far = ~within(observed, _FAR) & np.isfinite(observed) & (high > low)
-    filled = far & np.isclose(observed[:, np.newaxis], _FILL_VALUES, rtol=1e-6).any(axis=1)
-    if filled.any():
-        notes.add(
-            f"The observation of {listing(labels[filled])} is a customary mark for a missing "
-            f"value ({observed[filled][0]:g}), and was taken as missing."
-        )
-    far &= ~filled
+    far = ~within(observed, _FAR) & (high > low)
     for sign, celsius in (("+", observed), ("-", high)):
         shifted = observed + float(f"{sign}{_KELVIN}")
         if (odd := far & (np.abs(celsius) < 100) & within(shifted, 2)).any():
             raise InputError(
-                f"For {listing(labels[odd])}, one side seems to be in kelvin and the other in "
+                f"For {_named(names, odd)}, one side seems to be in kelvin and the other in "
                 f"degrees Celsius. Convert one, as with --obs-var 'NAME {sign} {_KELVIN}'."
             )
-    apart = ~within(observed, 0) & ~filled & (low * high > 0)
+    apart = ~within(observed, 0) & ((low > 0) | (high < 0))
     for factor in _FACTORS:
         if (odd := apart & (within(observed * factor, 0) | within(observed / factor, 0))).any():
             notes.add(
-                f"The observation of {listing(labels[odd])} differs from the members by a factor "
+                f"The observation of {_named(names, odd)} differs from the members by a factor "
                 f"of about {factor:,}. Make sure that both are in the same units."
             )
-    return np.where(filled, np.nan, observed)
+
+
+def _range(values: Floats) -> tuple[Floats, Floats]:
+    return np.fmin.reduce(values), np.fmax.reduce(values)
+
+
+def _named(names: list[str], chosen: Booleans) -> str:
+    return listing(repr(names[at]) for at in np.flatnonzero(chosen))
