@@ -17,9 +17,7 @@ from discrepant.screening.model import Model
 from discrepant.screening.parameters import Parameters
 from discrepant.screening.priors import Published
 from discrepant.screening.question import Question
-from discrepant.screening.request import (
-    Options,
-)
+from discrepant.screening.request import Options
 
 
 def screen(

@@ -28,9 +28,8 @@ class DefaultTarget(Target):
     def noise(self, position: Floats, on: Booleans) -> Noise | None:
         layout, parts = self.layout, self.problem.noise
         gain = math.exp(position[layout.gain])
-        log_prior = 0.5 * position.item(layout.gain) - 2.5 * math.log1p(
-            gain
-        )  # share ~ Beta(1/2, 2)
+        # The noise's share, g / (1 + g), is Beta(1/2, 2).
+        log_prior = 0.5 * position.item(layout.gain) - 2.5 * math.log1p(gain)
 
         replicate = serial = 0.0
         serial_range = 1.0

@@ -111,7 +111,7 @@ class _Averages:
         self._among = {j: np.exp(-surface.rates[j] * among_rows(j)) for j in active}
         self._centred = {j: factor - factor.mean(axis=0) for j, factor in self._to_pivots.items()}
         self._ones = np.ones((len(rows), len(surface.pivots)))
-        self._others = cache(self._product_without)
+        self._products: dict[tuple[int, ...], Floats] = {}
 
     def whole(self) -> Floats:
         return self._others() @ self._surface.pivot_weights
@@ -153,9 +153,12 @@ class _Averages:
     def _on_grid(self, j: int, grid: Floats) -> Floats:
         return self._factor(j, grid, self._surface.pivots[:, j])
 
-    def _product_without(self, *inputs: int) -> Floats:
-        factors = (factor for j, factor in self._to_pivots.items() if j not in inputs)
-        return math.prod(factors, start=self._ones)
+    def _others(self, *inputs: int) -> Floats:
+        """The correlation of the rows with the pivots along all other inputs."""
+        if inputs not in self._products:
+            factors = (factor for j, factor in self._to_pivots.items() if j not in inputs)
+            self._products[inputs] = math.prod(factors, start=self._ones)
+        return self._products[inputs]
 
     def _weights(self, *inputs: int) -> Floats:
         return self._others(*inputs).mean(axis=0) * self._surface.pivot_weights

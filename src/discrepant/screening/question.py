@@ -15,11 +15,7 @@ from discrepant.io.tables import TableSource, read_table
 from discrepant.screening.field_data import rows_where
 from discrepant.screening.model import FormulaModel, Model, as_model
 from discrepant.screening.parameters import Parameters
-from discrepant.screening.quantities import (
-    Quantity,
-    model_columns,
-    names_in,
-)
+from discrepant.screening.quantities import Quantity, model_columns, names_in
 from discrepant.screening.request import MAX_INPUTS, Request
 from discrepant.screening.roles import default_inputs, implied_time
 from discrepant.screening.runs import emulate

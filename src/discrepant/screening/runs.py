@@ -72,12 +72,10 @@ def note_extrapolation(predictor: Predictor, notes: Notes) -> None:
     for name, values in (predictor.columns | reach).items():
         outside = _outside(model.inputs[name], np.atleast_1d(values))
         if outside.any():
-            where = "its prior" if name in reach else counted(outside.sum(), "row")
-            beyond.append(f"{name} ({where})")
+            rows = counted(outside.sum(), "row")
+            beyond.append(f"the prior of {name}" if name in reach else f"{name} on {rows}")
     if beyond:
-        notes.add(
-            f"Outside the range of the runs, so the emulator extrapolates: {listing(beyond)}."
-        )
+        notes.add(f"The emulator extrapolates, as the runs do not cover {listing(beyond)}.")
 
 
 def _outside(seen: Any, values: Any) -> Any:

@@ -80,13 +80,14 @@ def _findings(result: "ScreenResult") -> Iterator[str]:
             f"At least one of {listing(group)} is {'' if chance >= SURE else 'probably '}"
             f"mishandled (probability {probability(chance)}), but the data cannot tell which."
         )
-    if doubtful := [f"{name} ({result.inclusion[name]:.2f})" for name in alone if name not in sure]:
+    unsure = [name for name in alone if name not in sure]
+    if doubtful := [f"{name} (probability {result.inclusion[name]:.2f})" for name in unsure]:
         also = "It may also mishandle" if sure or groups else "The model may mishandle"
         yield f"{also} {listing(doubtful)}, though the evidence is not strong."
     if alone:
         sizes = result.inputs["effect"]
         effects = listing(f"{number(sizes[name], 2)} along {name}" for name in alone)
         yield (
-            f"The typical error in {result.observed} is {effects}, "
+            f"The effect on {result.observed} is about {effects}, "
             f"beside noise of {number(result.noise['mean'], 2)}."
         )
