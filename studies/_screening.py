@@ -36,7 +36,3 @@ def inclusions(case: Case, count: int, **options: Any) -> pd.DataFrame:
 
 def _inclusion(case: Case, options: dict[str, Any], rng: np.random.Generator) -> pd.Series:
     return screen_case(case, rng, **options).inclusion
-
-
-def with_random_column(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(random=np.random.default_rng(0).random(len(table)))
