@@ -1,4 +1,4 @@
-"""The peer of `screen`: NumPyro's NUTS on the full model of `pips`, a chain on each of two cores."""
+"""The peer of `screen`: NumPyro's NUTS on the full model of `pips`, two chains on two cores."""
 
 import time
 from typing import Any, NamedTuple
