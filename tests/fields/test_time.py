@@ -248,7 +248,7 @@ def test_a_long_record_gives_the_same_in_slabs_and_on_disk(make, matched, monkey
     assert not isinstance(sliced.members, np.ndarray)
     assert_array_equal(sliced.members[:, :], whole.members)
     assert_array_equal(sliced.members[:, np.array([7, 2, 90])], whole.members[:, [7, 2, 90]])
-    assert_array_equal(sliced.take(np.array([2, 0])).members[:, 3:9], whole.members[[2, 0], 3:9])
+    assert_array_equal(sliced.members.take(np.array([2, 0]))[:, 3:9], whole.members[[2, 0], 3:9])
     xr.testing.assert_identical(sliced.observed, whole.observed)
 
 

@@ -38,6 +38,8 @@ DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
         (101300, "Pa", 1013, "mb"),
         (240, "W/m2", 240, "W m-2"),
         (35, "psu", 35, "PSU"),
+        (4e-4, "mol mol-1", 400, "ppmv"),
+        (0.4, "ppm", 400, "ppb"),
     ],
 )
 def test_units_that_agree(make, matched, value, units, expected, target):
@@ -53,6 +55,8 @@ def test_units_that_agree(make, matched, value, units, expected, target):
         ("K", "mm/day", "different things"),
         ("mm", "mm/day", "different things"),
         ("kg m-3", "kg/kg", "different things"),
+        ("mol mol-1", "kg kg-1", "different things"),
+        ("m3/m3", "g/g", "different things"),
         ("blorps", "K", "'blorps' is not a known unit"),
     ],
 )

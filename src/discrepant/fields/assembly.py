@@ -8,13 +8,14 @@ import pandas as pd
 import xarray as xr
 
 from discrepant.core.arrays import Floats
-from discrepant.core.errors import InputError, counted
+from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
+from discrepant.fields.magnitude import check_magnitude
 from discrepant.fields.matched import Matched
 from discrepant.fields.planning import Plan
 from discrepant.fields.spill import Spilled
-from discrepant.fields.streaming import Job, Slab, SlabReader, empty_members, time_slabs
-from discrepant.fields.unit_matching import check_magnitude
+from discrepant.fields.streaming import Slab, SlabReader, empty_members, time_slabs
+from discrepant.fields.unit_matching import SINGLE
 
 _SAMPLE = 500_000  # values for the check on magnitude
 
@@ -33,14 +34,9 @@ def assemble(plan: Plan, labels: pd.Index, workers: int | None, notes: Notes) ->
             members[rows, columns] = _flat(values, rows, sizes, order)
         pieces.append(reader.slab())
         start, one_sided = columns.stop, one_sided + reader.one_sided
-    if one_sided:
-        notes.add(
-            f"For {job.name}, both sides share one mask, which leaves out "
-            f"{counted(one_sided, 'cell')} where only one has a value."
-        )
     observed, area, errors = _labelled(pieces, plan, order)
     _check(members, observed.values.ravel(), plan, notes)
-    observed.values = _without_rounding(members, observed.values, job)
+    observed.values = _without_rounding(members, observed.values, plan)
     return Matched(
         name=job.name,
         members=members,
@@ -49,6 +45,7 @@ def assemble(plan: Plan, labels: pd.Index, workers: int | None, notes: Notes) ->
         area=area,
         ancillary=errors,
         units=plan.units,
+        one_sided=one_sided,
     )
 
 
@@ -96,18 +93,14 @@ def _check(members: Floats | Spilled, observed: Floats, plan: Plan, notes: Notes
     check_magnitude(plan.job.name, sample, observed[columns], plan.sides, notes)
 
 
-def _without_rounding(members: Floats | Spilled, observed: Floats, job: Job) -> Floats:
+def _without_rounding(members: Floats | Spilled, observed: Floats, plan: Plan) -> Floats:
     """Make an observation equal to members from which only rounding parts it.
 
     Where all members are alike, as over sea ice, the least difference would be a finding.
     """
-    recipes = job.recipe, job.observed[1]
-    changes = [
-        c for each in recipes for labels in each.conversions.values() for c in labels.values()
-    ]
-    offset = max(abs(change.offset) for change in changes)
     flat = observed.ravel()
-    allowed = job.rounding * (abs(flat) + offset)
+    rounding = SINGLE if any(side.is_single for side in plan.sides) else 1e-13
+    allowed = rounding * abs(flat) + sum(side.blur(plan.units) for side in plan.sides)
     found, near = np.full(flat.shape, np.nan), np.ones(flat.shape, bool)
     for row in range(0, members.shape[0], max(1, members.shape[0] // 8)):
         values = members[row : row + 1, :][0]

@@ -15,8 +15,14 @@ MEMBER_NAMES = {
     *("member", "members", "member_id", "ensemble_member", "ensemble", "ens", "ens_member"),
     *("realization", "realisation", "number", "run", "runs", "run_id", "sample", "simulation"),
 }
+SINCE = r"\s+(?:since|after|from|ref|@)\s+"
+"""What UDUNITS allows between a unit of time and its reference date."""
+
 _AREA_NAMES = "area", "areacella", "areacello", "cell_area", "areacell", "tarea", "grid_area"
-_TIME_NAMES = {"time", "times", "valid_time", "time_counter", "month", "months", "season", "date"}
+_TIME_NAMES = {
+    *("time", "times", "xtime", "valid_time", "time_counter", "date"),
+    *("month", "months", "season"),
+}
 _VERTICAL_NAMES = {"lev", "ilev", "plev", "level", "levels", "pressure", "depth", "height", "z"}
 _STANDARD_NAMES = {"lat": "latitude", "lon": "longitude"}
 _NAMES = {
@@ -64,9 +70,13 @@ def is_time(name: Hashable, variable: xr.Variable | None) -> bool:
     return variable is not None and (
         attribute(variable, "axis") == "T"
         or attribute(variable, "standard_name") == "time"
-        or " since " in units_of(variable)
+        or counts_from_a_date(variable)
         or holds_dates(variable)
     )
+
+
+def counts_from_a_date(variable: xr.Variable) -> bool:
+    return bool(re.search(rf" since |{SINCE}\d+-\d", units_of(variable)))
 
 
 def holds_dates(variable: xr.Variable) -> bool:

@@ -12,9 +12,8 @@ from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.fields.assembly import assemble
 from discrepant.fields.matched import Matched
-from discrepant.fields.options import FieldOptions, texts
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, FieldOptions, texts
 from discrepant.fields.planning import Request, plan_variable
-from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.sources.headers import Header, read_headers, shown
 from discrepant.fields.sources.layouts import parse_selection
 from discrepant.fields.sources.members import Members, clash, find_members
@@ -49,12 +48,14 @@ def match(
     if not texts(options.variables):
         pairs = _varying(pairs, members, notes)
     _check_names(request, pairs, members, seen)
+    _refuse_leads(runs[0], seen[0])
     plans = [plan_variable(pair, members, seen, request, notes) for pair in pairs]
     admit(len(members.labels), sum(math.prod(plan.sizes.values()) for plan in plans))
+    matched = [assemble(plan, members.labels, workers, notes) for plan in plans]
+    if lost := [f"{counted(e.one_sided, 'cell')} of {e.name}" for e in matched if e.one_sided]:
+        notes.add(f"Left out {listing(lost)}, where only one side has a value.")
     traits = members.traits
-    return [
-        replace(assemble(each, members.labels, workers, notes), traits=traits) for each in plans
-    ]
+    return [replace(each, traits=traits) for each in matched]
 
 
 def _request(options: FieldOptions, notes: Notes) -> Request:
@@ -166,6 +167,17 @@ def _varying(pairs: list[Pair], members: Members, notes: Notes) -> list[Pair]:
         notes.add(f"Left out what is the same in every member: {listing(fixed)}.")
         return [pair for pair in pairs if pair.name not in fixed]
     return pairs
+
+
+def _refuse_leads(*headers: Header) -> None:
+    """Forecasts by start and lead are dated by their start, which only fits others like them."""
+    laid_out = [
+        f"valid_time in {header.name} varies along {listing(entry.dims)}"
+        for header in headers
+        if (entry := header.entries.get("valid_time")) and len(entry.dims) > 1
+    ]
+    if len(laid_out) == 1:
+        raise InputError(f"{laid_out[0]}. Keep one start, or one lead, and drop that dimension.")
 
 
 def _check_names(

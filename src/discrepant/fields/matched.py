@@ -1,12 +1,11 @@
 """One variable of an ensemble and of the observations, on the same cells."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import dataclass, field
 
 import pandas as pd
 import xarray as xr
 
-from discrepant.core.arrays import Floats, Integers
+from discrepant.core.arrays import Floats
 from discrepant.fields.spill import Spilled
 
 
@@ -34,11 +33,7 @@ class Matched:
     ancillary: dict[str, xr.DataArray] = field(default_factory=dict)
     """The error variables that were asked for, by name, shaped like `observed`."""
     units: str = ""
+    one_sided: int = 0
+    """The number of cells that were left out because only one side has a value."""
     traits: pd.DataFrame = field(default_factory=pd.DataFrame)
     """What the ensemble's files hold with one value a member, such as weights, a row a member."""
-
-    def take(self, rows: Integers) -> Self:
-        """The same, with only these members."""
-        traits = self.traits.iloc[rows] if len(self.traits) else self.traits
-        members = self.members.take(rows, axis=0)
-        return replace(self, members=members, labels=self.labels[rows], traits=traits)

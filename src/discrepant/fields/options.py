@@ -10,6 +10,10 @@ import xarray as xr
 Texts: TypeAlias = str | Sequence[str]
 Field: TypeAlias = str | PathLike[str] | xr.DataArray | xr.Dataset
 
+# What messages call the two sides.
+ENSEMBLE = "the ensemble"
+OBSERVATIONS = "the observations"
+
 
 @dataclass(frozen=True, eq=False)
 class Ancillary:

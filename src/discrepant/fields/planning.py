@@ -11,14 +11,13 @@ import xarray as xr
 
 from discrepant.core.errors import InputError, counted, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
-from discrepant.fields.options import Ancillary, Field
-from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, Ancillary, Field
 from discrepant.fields.sources import layouts
-from discrepant.fields.sources.headers import Entry, Header, read_headers
+from discrepant.fields.sources.headers import Header, read_headers
 from discrepant.fields.sources.layouts import Layout
 from discrepant.fields.sources.members import Members
 from discrepant.fields.sources.reading import Recipe
-from discrepant.fields.sources.records import Record, Recorder
+from discrepant.fields.sources.records import Record, Recorder, refuse_unlike_steps
 from discrepant.fields.sources.variables import Pair
 from discrepant.fields.space.masks import with_areas
 from discrepant.fields.space.plan import SpacePlan, plan_space
@@ -26,9 +25,14 @@ from discrepant.fields.space.regions import Regions
 from discrepant.fields.streaming import Job
 from discrepant.fields.times.matching import TimeRequest, plan_time
 from discrepant.fields.times.plan import TimePlan
-from discrepant.fields.times.timelines import Series, Timeline
-from discrepant.fields.unit_matching import SideUnits, error_conversion, labels_of, side_units
-from discrepant.fields.units import is_rate
+from discrepant.fields.times.timelines import Timeline
+from discrepant.fields.unit_matching import (
+    SideUnits,
+    error_conversion,
+    labels_of,
+    refuse_unlike_totals,
+    side_units,
+)
 from discrepant.io.gridded import opened
 
 MAX_STEP = 100_000_000
@@ -69,15 +73,10 @@ class _Side:
     records: list[Record]
     layout: Layout
     units: SideUnits
-    entries: list[Entry]
     member_dim: Hashable | None
     chunk: int
     """The number of members that the files store together."""
     file_order: tuple[Hashable, ...]
-
-    @property
-    def is_single(self) -> bool:
-        return all(entry.dtype == np.float32 for entry in self.entries)
 
     def recipe(self, layout: Layout, units: str, notes: Notes) -> Recipe:
         conversions, final = self.units.conversions(units, notes)
@@ -93,7 +92,8 @@ def plan_variable(
     runs = _side(ENSEMBLE, pair, members.groups, members.dim, [], request, notes)
     seen = _side(OBSERVATIONS, pair, [files], None, [each.name for each in errors], request, notes)
     (record,), counts = seen.records, [members.count(group) for group in members.groups]
-    _refuse_unlike_totals(runs, seen)
+    refuse_unlike_steps(runs.records)
+    refuse_unlike_totals(runs.units, seen.units)
 
     ours, theirs = _prepared(runs.layout, seen.layout, request, notes)
     ours, theirs, levels = layouts.paired(ours, theirs, pair.name, notes)
@@ -113,8 +113,7 @@ def plan_variable(
         errors={each.name: _error_recipe(each, observing, seen, units, notes) for each in errors},
         time=time,
         space=space,
-        dtype=np.dtype(np.float32 if runs.is_single else float),
-        rounding=2.0**-22 if runs.is_single or seen.is_single else 1e-13,
+        dtype=np.dtype(np.float32 if runs.units.is_single else float),
         chunk=runs.chunk,
     )
     return Plan(job, sizes, coords, seen.file_order, units, (runs.units, seen.units))
@@ -136,8 +135,7 @@ def _side(
     layout, chunk, file_order = _layout(records[0], names, member_dim, place, notes)
     overrides = request.units if is_ensemble else request.obs_units
     units = side_units(place, pair.name, expression, records, overrides)
-    entries = [each.entries[name] for each in groups[0] for name in names if name in each.entries]
-    return _Side(records, layout, units, entries, member_dim, chunk, file_order)
+    return _Side(records, layout, units, member_dim, chunk, file_order)
 
 
 def _compared_cells(
@@ -236,21 +234,3 @@ def _error_recipe(
     }
     conversions = {**recipe.conversions, name: changes}
     return replace(recipe, conversions=conversions, error=name, squared=squared)
-
-
-def _refuse_unlike_totals(runs: _Side, seen: _Side) -> None:
-    """Rain in mm over three hours and in mm over a day have one label, but not one meaning."""
-    ours, theirs = runs.records[0].timeline, seen.records[0].timeline
-    if not (isinstance(ours, Series) and isinstance(theirs, Series)):
-        return
-    totals = any(
-        entry.is_total and side.units.override is None and not is_rate(entry.units)
-        for side in (runs, seen)
-        for entry in side.entries
-    )
-    if totals and not 0.8 < ours.step / theirs.step < 1.25:
-        raise InputError(
-            f"The values are totals over time steps, of {ours.step:g} days in the ensemble and "
-            f"{theirs.step:g} in the observations. Give them as rates, such as mm/day or "
-            "mm/month, with --units and --obs-units."
-        )

@@ -3,7 +3,8 @@
 Arrays are by member, time, level and horizontal cell.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from discrepant.core.notes import Notes
 from discrepant.fields.sources.reading import Reader, Recipe
 from discrepant.fields.sources.records import Record
 from discrepant.fields.space.plan import SpaceSide
-from discrepant.fields.weights import Means, Weights, normalised, ratio, scaled, summing
+from discrepant.fields.weights import Means, Weights, normalised, ratio, summing
 
 BLOCK = 2**22
 """The number of values to read at once."""
@@ -45,29 +46,39 @@ class Reduction:
     """Whether to average each part first, so that the other side's gaps can be shared."""
     least: tuple[float, float] = COMPLETE, COMPLETE
     """The share of a part, and of a compared time, that must have values."""
-    valid_parts: Booleans | None = None
+    valid_parts: np.ndarray | None = None
+    """Where the observations have each part, packed into bits along the cells."""
     valid: Booleans | None = None
 
-    def parts(self, share: Share, notes: Notes) -> tuple[Floats, bool]:
-        """Means over time, regridded, and whether any was of only some of its steps."""
-        weights = share.weights if self.by_parts else summing(self.times) @ share.weights
-        with closing(Reader(share.record, self.recipe, share.members, notes)) as reader:
-            means, gaps = _time_means(reader, Means(normalised(weights), self.least[0]))
-        return self.space.regrid(means), gaps
-
-    def fields(self, parts: Floats, share: Share) -> Floats:
-        """The compared times, on the shared grid."""
+    def fields(self, share: Share, notes: Notes) -> tuple[Floats, bool]:
+        """The compared times on the shared grid, and whether any mean lacked some of its steps."""
         if not self.by_parts:
-            return parts
-        if self.valid_parts is not None:
-            parts = np.where(self.valid_parts, parts, np.nan)
-        lengths = summing(self.times).multiply(share.weights.sum(axis=1)).tocsr()
-        if self.valid_parts is None:
-            return Means(normalised(lengths), self.least[1])(parts, axis=1)
-        # Completeness is then judged against what the observations have.
-        total = Means(scaled(lengths, lengths.sum(axis=1)))
-        present, wanted = (total(1.0 * m, axis=-3) for m in (~np.isnan(parts), self.valid_parts))
-        return np.where(present >= self.least[1] * wanted, total(parts, axis=1), np.nan)
+            with closing(Reader(share.record, self.recipe, share.members, notes)) as reader:
+                return self._means(reader, summing(self.times) @ share.weights)
+        lengths = normalised(summing(self.times).multiply(share.weights.sum(axis=1)).tocsr())
+        sums, any_gaps = np.zeros(()), False
+        for rows, parts, gaps in self.parts(share, notes):
+            wanted = np.ones(parts.shape, bool)
+            if self.valid_parts is not None:  # completeness is judged by what was observed
+                wanted &= np.unpackbits(self.valid_parts[rows], -1, parts.shape[-1]).view(bool)
+            present = wanted & ~np.isnan(parts)
+            terms = np.moveaxis(np.stack([np.where(present, parts, 0), present, wanted]), 2, 0)
+            added = lengths[:, rows] @ terms.reshape(len(terms), -1)
+            sums, any_gaps = sums + added.reshape(-1, *terms.shape[1:]), any_gaps or gaps
+        total, had, needed = np.moveaxis(sums, 0, 2)
+        return ratio(total, had, self.least[1] * needed), any_gaps
+
+    def parts(self, share: Share, notes: Notes) -> Iterator[tuple[slice, Floats, bool]]:
+        """A few parts at a time: which they are, and what `fields` gives for compared times."""
+        with closing(Reader(share.record, self.recipe, share.members, notes)) as reader:
+            length = max(1, BLOCK // (4 * math.prod(reader.shape)))
+            for start in range(0, len(self.times), length):
+                rows = slice(start, start + length)
+                yield rows, *self._means(reader, share.weights[rows])
+
+    def _means(self, reader: Reader, weights: Weights) -> tuple[Floats, bool]:
+        means, gaps = _time_means(reader, Means(normalised(weights), self.least[0]))
+        return self.space.regrid(means), gaps
 
     def cells(self, fields: Floats) -> Floats:
         """The compared cells, under the shared mask."""
@@ -92,8 +103,7 @@ def reduce_members(task: tuple[Reduction, Sequence[Share], np.dtype]) -> Reduced
     notes, values = Notes(), []
     in_any, in_all = np.zeros((), bool), np.ones((), bool)
     for share in shares:
-        parts, gaps = reduction.parts(share, notes)
-        fields = reduction.fields(parts, share)
+        fields, gaps = reduction.fields(share, notes)
         if gaps:
             notes.add(
                 "Some members lack values at some times. A mean is missing unless "

@@ -43,8 +43,6 @@ class Job:
     time: TimePlan
     space: SpacePlan
     dtype: np.dtype
-    rounding: float
-    """The relative error of the less precise side."""
     chunk: int
     """The number of members that the files store together."""
 
@@ -89,10 +87,10 @@ class SlabReader:
         self._share = Share(record, slice(0, 1), time.weights[record.timeline])
         self._observing = Reduction(recipe, job.space.observed, time.times)
         self._running = Reduction(job.recipe, job.space.ensemble, time.times)
-        parts, gaps = self._observing.parts(self._share, notes)
+        self._fields, gaps = self._observing.fields(self._share, notes)
         if gaps:
-            parts = self._by_parts()
-        self._fields = self._observing.fields(parts, self._share)
+            self._go_by_parts()
+            self._fields = self._observing.fields(self._share, notes)[0]
         self._valid: Booleans = ~np.isnan(self._fields[0])
         self._running = replace(self._running, valid=job.space.ensemble.carried(self._valid))
 
@@ -118,28 +116,30 @@ class SlabReader:
         """The observations under the mask that the members share. Call it after `members`."""
         reduction = replace(self._observing, valid=self._valid)
         errors = {}
-        share = self._share
         for name, recipe in self._job.errors.items():
             each = replace(reduction, recipe=recipe)
-            values = each.cells(each.fields(each.parts(share, self._notes)[0], share))[0]
+            values = each.cells(each.fields(self._share, self._notes)[0])[0]
             errors[name] = np.square(values) if recipe.squared else values
         return Slab(reduction.cells(self._fields)[0], self._job.space.area(self._valid), errors)
 
-    def _by_parts(self) -> Floats:
+    def _go_by_parts(self) -> None:
         """Observations with gaps in time: the members skip the same months, if they have months."""
         shared = self._time.ensemble_has_parts and len(self._time.times) > self._time.count
         least = 0.5, 0.0 if shared else COMPLETE
         self._observing = replace(self._observing, by_parts=True, least=least)
-        parts = self._observing.parts(self._share, self._notes)[0]
         if shared:
-            valid = self._job.space.ensemble.carried(~np.isnan(parts[0]))
+            valid = np.concatenate(
+                [
+                    np.packbits(self._job.space.ensemble.carried(~np.isnan(parts[0])), axis=-1)
+                    for _, parts, _ in self._observing.parts(self._share, self._notes)
+                ]
+            )
             self._running = replace(self._running, by_parts=True, valid_parts=valid)
         self._notes.add(
             f"The observations of {self._job.name} have gaps in time. A month counts if half of "
             "its values are there, and "
             + ("the members skip the same months." if shared else "a mean needs all its months.")
         )
-        return parts
 
     def _pass(self) -> Generator[tuple[slice, Floats], None, tuple[Booleans, Booleans]]:
         rows, shares, absent = self._shares()
@@ -158,7 +158,7 @@ class SlabReader:
 
     def _shares(self) -> tuple[list[slice], list[Share], list[slice]]:
         """The rows of each share, the shares, and the rows of members that are left out."""
-        size = self._size(len(self._time.times) if self._running.by_parts else self._time.count)
+        size = self._size(self._time.count)
         chunks = -(-max(1, BLOCK // size) // self._job.chunk) * self._job.chunk
         step = min(chunks, max(1, _MOST_AT_ONCE // size))
         rows, shares, absent, first = [], [], [], 0

@@ -1,22 +1,21 @@
-"""Bringing both sides to the observations' units, and catching labels that cannot be right."""
+"""Bringing both sides to the observations' units."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.fields.options import Texts, texts
+from discrepant.fields.sources.headers import Entry
 from discrepant.fields.sources.records import Record
 from discrepant.fields.sources.variables import Expression
-from discrepant.fields.units import Conversion, conversion, has_units, is_known
+from discrepant.fields.times.timelines import step_length
+from discrepant.fields.units import Conversion, conversion, has_units, is_known, is_rate
 
-SUSPECT_FACTOR = 20.0
-"""Sides that differ by more are refused. The least usual slip, a month for a day, is 30."""
-
-_FREEZING = 273.15
+SINGLE = 2.0**-22
+"""The relative error of a few operations in single precision."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +27,25 @@ class SideUnits:
     labels: Mapping[str, Sequence[str]]
     """The distinct labels of each input."""
     override: str | None
+    entries: Sequence[Entry]
+    """What the first member's files say of the inputs."""
+    step: float | None
+    """The days that one value stands for."""
+
+    @property
+    def is_single(self) -> bool:
+        return all(entry.dtype == np.float32 for entry in self.entries)
+
+    def blur(self, target: str) -> float:
+        """How far packing, or rounding before a shift of zero, can have moved a value."""
+        if not self.expression.keeps_units:
+            return 0.0
+        changes = [conversion(self.override or each.units, target) for each in self.entries]
+        return max(
+            entry.packing * change.scale + SINGLE * abs(change.offset)
+            for entry, change in zip(self.entries, changes, strict=True)
+            if change is not None
+        )
 
     @property
     def units(self) -> str:
@@ -100,12 +118,37 @@ def side_units(
 ) -> SideUnits:
     labels = {each: labels_of(records, each) for each in expression.inputs}
     keys = (key for key in (expression.text, name, None) if key in overrides)
-    return SideUnits(place, expression, labels, next((overrides[key] for key in keys), None))
+    override, first = next((overrides[key] for key in keys), None), records[0]
+    entries = [piece.entry for each in labels for piece in first.tracks[each].pieces]
+    return SideUnits(place, expression, labels, override, entries, step_length(first.timeline))
+
+
+def refuse_unlike_totals(ours: SideUnits, theirs: SideUnits) -> None:
+    """Rain in mm over three hours and in mm over a day have one label, but not one meaning."""
+    running = [side for side in (ours, theirs) if any(e.is_running_total for e in side.entries)]
+    if len(running) == 1 and running[0].override is None and running[0].expression.keeps_units:
+        raise InputError(
+            f"{running[0].expression.text} in {running[0].place} is a total since the start of the "
+            "run. Take its differences in time first. If that is done, give the units that it now "
+            "has with --units or --obs-units."
+        )
+    totals = any(
+        entry.is_total and side.override is None and not is_rate(entry.units)
+        for side in (ours, theirs)
+        for entry in side.entries
+        if side.expression.keeps_units
+    )
+    if totals and ours.step and theirs.step and not 0.8 < ours.step / theirs.step < 1.25:
+        raise InputError(
+            f"The values are totals over time steps, of {ours.step:g} days in the ensemble and "
+            f"{theirs.step:g} in the observations. Give them as rates, such as mm/day or "
+            "mm/month, with --units and --obs-units."
+        )
 
 
 def labels_of(records: Sequence[Record], name: str) -> list[str]:
     return list(
-        dict.fromkeys(piece.units for each in records for piece in each.tracks[name].pieces)
+        dict.fromkeys(piece.entry.units for each in records for piece in each.tracks[name].pieces)
     )
 
 
@@ -121,51 +164,6 @@ def error_conversion(
     if change.scale != 1:
         notes.add(f"Converted the error {name} from {label} to the observations' units.")
     return Conversion(change.scale**power, months=change.months * power)
-
-
-def check_magnitude(
-    name: str, members: Floats, observed: Floats, sides: tuple[SideUnits, SideUnits], notes: Notes
-) -> None:
-    """Refuse what looks like a wrong label. The values, in one unit by now, are a sample."""
-    ours, theirs = sides
-    labelled = [side for side in sides if has_units(side.units)]
-    if len(labelled) == 1:
-        other = theirs if labelled[0] is ours else ours
-        notes.add(
-            f"{name} has no units in {other.place}, and was taken to be in {labelled[0].units}."
-        )
-    finding = _mismatch(members, observed, labelled[-1].units if labelled else "")
-    if finding is None:
-        return
-    if not labelled or ours.override or theirs.override:
-        notes.add(f"For {name}, {finding}. Make sure that the units are the same.")
-        return
-    said = " and ".join(f"{side.units or 'none'!r} for {side.place}" for side in sides)
-    raise InputError(
-        f"For {name}, {finding}, which looks like a mistake in the units. The labels are {said}. "
-        "Give the true units with --units (the ensemble's) or --obs-units, even if the labels are "
-        "right."
-    )
-
-
-def _mismatch(members: Floats, observed: Floats, units: str) -> str | None:
-    """How the observations differ, if they are the members' pattern shifted or scaled."""
-    outside = (observed < np.fmin.reduce(members)) | (observed > np.fmax.reduce(members))
-    if outside[observed != 0].sum() <= 0.5 * np.count_nonzero(observed):
-        return None
-    typical = np.nanmean(members, axis=0)
-    gap, scatter = np.mean(observed - typical), np.std(observed - typical)
-    if conversion(units, "K") is not None and abs(abs(gap) - _FREEZING) < 30 and scatter < 30:
-        side = "above" if gap > 0 else "below"
-        return f"the observations lie {abs(gap):.0f} degrees {side} the members"
-    seen, usual = np.mean(abs(observed)), np.nanmean(abs(members))
-    if not usual or max(seen / usual, usual / seen) < SUSPECT_FACTOR:
-        return None
-    if np.mean(abs(observed * usual / seen - typical)) > 0.8 * usual:
-        return None
-    factor = float(f"{max(seen / usual, usual / seen):.3g}")
-    side = "larger" if seen > usual else "smaller"
-    return f"the observations are about {factor:,.0f} times {side} than the members"
 
 
 def _first(labels: Sequence[str]) -> str:

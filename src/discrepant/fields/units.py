@@ -22,6 +22,7 @@ _WHOLE_SPELLINGS = (
     (r"1|-|none|frac(tion)?|unitless|dimensionless|\(?0 ?- ?1\)?", "dimensionless"),
     (r"m of water equivalent", "m"),
 )
+_RATIOS = {"ppmv": "umol/mol", "ppbv": "nmol/mol", "pptv": "pmol/mol", "ppb": "1e-9"}
 # Where pint reads a word otherwise than UDUNITS and meteorologists do: its mb is a millibarn.
 _WORDS = {
     "%": "percent",
@@ -84,6 +85,12 @@ def conversion(source: str, target: str) -> Conversion | None:
     old, new = _quantity(source), _quantity(target)
     if old is None or new is None:
         return Conversion() if source.lower().split() == target.lower().split() else None
+    if (
+        old.dimensionless
+        and new.dimensionless
+        and len({_share_of(source), _share_of(target)} - {None}) > 1
+    ):
+        return None
     registry = _registry()
     if old.check("[temperature]") and new.check("[temperature]"):
         zero, one = registry.Quantity(np.array([0.0, old.m]), old.u).to(new.u).m / new.m
@@ -100,6 +107,17 @@ def conversion(source: str, target: str) -> Conversion | None:
     return None
 
 
+def _share_of(label: str) -> str | None:
+    """What a ratio such as kg/kg counts. One by mass is not one by volume or by molecules."""
+    first = _TERM.match(_spelt_out(label))
+    unit = _quantity(first["word"]) if first and first["word"] else None
+    return None if unit is None or unit.dimensionless else str(unit.dimensionality)
+
+
+def _spelt_out(label: str) -> str:
+    return _RATIOS.get(label.strip().lower(), label.strip().translate(_SUPERSCRIPTS))
+
+
 def _tidy(number: float) -> float:
     return float(f"{number:.13g}")
 
@@ -109,7 +127,7 @@ def _quantity(label: str) -> Any:
     """A label as a pint quantity, or None. Pint's own parser does not read `m-2`."""
     import pint
 
-    text = label.strip().translate(_SUPERSCRIPTS)
+    text = _spelt_out(label)
     for pattern, name in _WHOLE_SPELLINGS:
         if re.fullmatch(pattern, text, re.IGNORECASE):
             return _registry().Quantity(1.0, name)

@@ -50,7 +50,7 @@ def normalised(weights: Weights) -> Weights:
     return scaled(weights, weights.sum(axis=1))
 
 
-def ratio(total: Floats, present: Floats, least: float) -> Floats:
+def ratio(total: Floats, present: Floats, least: float | Floats) -> Floats:
     """A weighted sum over the weight that was present, or NaN if that is under `least`."""
     enough = (present > 0) & (present >= least - _ROUNDING)
     return np.divide(total, present, out=np.full(total.shape, np.nan), where=enough)

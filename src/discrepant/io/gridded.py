@@ -27,6 +27,7 @@ _SUFFIXES = {".nc", ".nc3", ".nc4", ".cdf", ".netcdf", ".zarr"}
 _ZARR_MARKS = "zarr.json", ".zgroup"
 _CLASSIC = b"CDF\x01", b"CDF\x02", b"CDF\x05"
 _HDF5 = b"\x89HDF"
+_PACKING = {"scale_factor", "add_offset", "_FillValue", "missing_value"}
 _UNDECODED: dict[str, Any] = {
     "decode_times": False,
     "decode_timedelta": False,
@@ -75,6 +76,8 @@ def open_gridded(origin: Origin, wanted: Callable[[str], bool] | None = None) ->
     Read it, and close it, within `reading`. Variables that are not `wanted` may be left out.
     """
     if isinstance(origin, xr.Dataset):
+        if any(_PACKING & set(each.attrs) for each in origin.variables.values()):
+            return xr.decode_cf(origin.copy(), decode_times=False, decode_timedelta=False)
         return origin.copy()  # which can be closed without closing the user's own
     with reading(origin):
         if _is_zarr(origin):

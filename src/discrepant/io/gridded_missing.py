@@ -10,7 +10,7 @@ from discrepant.core.notes import Notes
 
 _NEVER_WRITTEN = 9.969209968386869e36  # the NetCDF library's default fill for real numbers
 _CODES = (-99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -9999.9, -32767.0, -32768.0, -99999.0)
-_HUGE_CODES = (1e20, 1e30, 1e35, 1e36, _NEVER_WRITTEN)
+_HUGE_CODES = (9.99e8, 2**31, 1e15, 1e20, 1e30, 9.99e33, 1e34, 1e35, 1e36, _NEVER_WRITTEN, 2.0**128)
 
 
 def with_gaps(

@@ -1,7 +1,9 @@
 """What each file holds, read without its data."""
 
-from collections.abc import Hashable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ MAX_LENGTH = 50_000_000
 _FILES_A_TASK = 100
 _MANY_FIELDS = 10
 _MOST_LABELS = 100_000
+_AMOUNT = re.compile("precipitation|rainfall|accum", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,11 @@ class Entry:
     dims: tuple[Hashable, ...]
     units: str
     dtype: np.dtype
+    packing: float
+    """The gap between values that can be stored, if they are packed into integers."""
     is_total: bool
-    """Whether each value is a sum over its time step, and not a mean."""
+    """Whether each value is a sum over its time step, unless its units are those of a rate."""
+    is_running_total: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +78,8 @@ def read_headers(
     starts = range(1, len(sources), _FILES_A_TASK)
     tasks = [(numbered[at : at + _FILES_A_TASK], skipped) for at in starts]
     worth_it = len(tasks) > 2 and all(isinstance(each, Path) for each in sources)
-    for batch in run_tasks(_headers, tasks, workers=workers) if worth_it else map(_headers, tasks):
-        headers += batch
-    return headers
+    rest = run_tasks(_headers, tasks, workers=workers) if worth_it else map(_headers, tasks)
+    return _sharing(chain(headers, chain.from_iterable(rest)))
 
 
 def shown(path: Path) -> str:
@@ -84,20 +89,34 @@ def shown(path: Path) -> str:
 
 def _headers(task: tuple[list[tuple[int, Origin]], frozenset[str]]) -> list[Header]:
     sources, skipped = task
-    headers: list[Header] = []
-    for number, origin in sources:
+
+    def read(number: int, origin: Origin) -> Header:
         name = shown(origin) if isinstance(origin, Path) else f"dataset {number}"
         with opened(origin, lambda key: key not in skipped) as dataset:
-            header = _header(origin, name, dataset)
-        if headers and header.entries == headers[-1].entries:  # many files, one copy
-            header = replace(header, entries=headers[-1].entries)
-        headers.append(header)
-    return headers
+            return _header(origin, name, dataset)
+
+    return _sharing(read(*each) for each in sources)
+
+
+def _sharing(headers: Iterable[Header]) -> list[Header]:
+    """The headers with one copy of what is equal, or memory would go as members times steps."""
+    kept: list[Header] = []
+    axes: dict[Hashable, Stamps] = {}
+    for header in headers:
+        stamps = {dim: axes.setdefault(e.fingerprint, e) for dim, e in header.stamps.items()}
+        alike = kept[-1] if kept and kept[-1].entries == header.entries else header
+        kept.append(replace(header, entries=alike.entries, stamps=stamps))
+    return kept
 
 
 def _entry(variable: xr.Variable) -> Entry:
+    units, stored = cf.units_of(variable), np.dtype(variable.encoding.get("dtype", float))
+    packing = abs(float(variable.encoding.get("scale_factor", 0))) * (stored.kind in "iu")
+    said = (cf.attribute(variable, key) for key in ("standard_name", "long_name", "GRIB_stepType"))
     is_total = "time: sum" in cf.attribute(variable, "cell_methods")
-    return Entry(variable.dims, cf.units_of(variable), variable.dtype, is_total)
+    is_total |= bool(units and _AMOUNT.search(" ".join(said)))
+    is_running = cf.attribute(variable, "description").startswith("ACCUMULATED")  # as WRF has it
+    return Entry(variable.dims, units, variable.dtype, packing, is_total, is_running)
 
 
 def _header(origin: Origin, name: str, dataset: xr.Dataset) -> Header:

@@ -11,8 +11,8 @@ from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
-from discrepant.fields.options import Texts, texts
-from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, Texts, texts
+from discrepant.fields.space.axes import SAME_PLACE
 from discrepant.fields.space.grid_reading import coordinate_name, read_grid
 from discrepant.fields.space.grids import Grid
 from discrepant.fields.space.regridding import borrowed
@@ -50,7 +50,7 @@ def read_layout(
     dataset: xr.Dataset, name: str, apart: Collection[Hashable], place: str, notes: Notes
 ) -> Layout:
     """`apart` are the dimensions of members and time."""
-    dataset = _with_fixed_places(dataset, apart)
+    dataset = _with_fixed_places(dataset, apart, place)
     variable = dataset.variables[name]
     sizes = {dim: size for dim, size in variable.sizes.items() if dim not in apart}
     grid, distinct = read_grid(dataset, name, list(sizes), place, notes)
@@ -65,14 +65,16 @@ def read_layout(
     return Layout(sizes, coords, grid, kept, tuple(dim for dim in sizes if dim not in grid.sizes))
 
 
-def _with_fixed_places(dataset: xr.Dataset, apart: Collection[Hashable]) -> xr.Dataset:
+def _with_fixed_places(dataset: xr.Dataset, apart: Collection[Hashable], place: str) -> xr.Dataset:
     """Joining files repeats a grid's latitudes for each member, and WRF does so for each time."""
-    repeated = {
-        key: each.isel({dim: 0 for dim in each.dims if dim in apart})
-        for key, each in dataset.variables.items()
-        if set() < set(each.dims) & set(apart) < set(each.dims) and cf.direction(key, each)
-    }
-    return dataset.assign_coords(repeated) if repeated else dataset
+    fixed = {}
+    for key, each in dataset.variables.items():
+        along = [dim for dim in each.dims if dim in apart]
+        if 0 < len(along) < each.ndim and cf.direction(key, each):
+            fixed[key], last = (each.isel(dict.fromkeys(along, at)) for at in (0, -1))
+            if (abs(fixed[key].values - last.values) > SAME_PLACE).any():
+                raise InputError(f"{key} in {place} changes along {listing(along)}. Regrid first.")
+    return dataset.assign_coords(fixed) if fixed else dataset
 
 
 def parse_selection(select: Texts | Mapping[str, Any] | None) -> dict[str, Any]:
@@ -205,7 +207,8 @@ def _common(
     if change is not None and len(hybrid) == 1:
         here, there = shared_positions(change(these), those)
     sides = f"{_shown(these, old)} in the ensemble and {_shown(those, new)} in the observations"
-    if not len(here) and len(these) == len(those) == 1:
+    pressures = all(units and conversion(units, "Pa") is not None for units in (old, new))
+    if not len(here) and len(these) == len(those) == 1 and not pressures:
         notes.add(f"For {name}, {theirs} is {sides}.")
         return np.zeros(1, int), np.zeros(1, int)
     if not len(here):

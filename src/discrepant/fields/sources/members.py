@@ -88,9 +88,7 @@ def _varies(header: Header, names: Collection[str]) -> bool:
 
 def _span(header: Header, name: str) -> tuple[float, float]:
     stamps = header.stamps_of(name)
-    if stamps is None or stamps.keys.dtype.kind not in "iuf":
-        return -np.inf, np.inf
-    return float(stamps.keys.min()), float(stamps.keys.max())
+    return (-np.inf, np.inf) if stamps is None else stamps.span
 
 
 def _grouped(

@@ -100,7 +100,9 @@ class Reader:
         for run in runs:
             piece = track.pieces[track.piece[run[0]]]
             values = self._block(name, piece, track.step[run])
-            blocks.append(self._converted(values, self._recipe.conversions[name][piece.units], run))
+            blocks.append(
+                self._converted(values, self._recipe.conversions[name][piece.entry.units], run)
+            )
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
 
     def _block(self, name: str, piece: Piece, steps: Integers) -> Floats:
@@ -175,6 +177,8 @@ def _positions(
     positions = {dim: layout.kept[dim] for dim in sizes if dim in layout.kept}
     for key, reference in layout.coords.items():
         own = dataset.variables.get(key)
+        if own is not None and reference.ndim and cf.direction(key, reference):
+            own = own.isel({dim: 0 for dim in own.dims if dim not in reference.dims})
         if own is None or set(own.dims) != set(reference.dims):
             continue
         if not reference.ndim and not cf.is_vertical(key, reference):

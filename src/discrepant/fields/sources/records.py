@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from discrepant.core.arrays import Integers
-from discrepant.core.errors import InputError, counted
+from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
-from discrepant.fields.sources.headers import Header
+from discrepant.fields.sources.headers import Entry, Header
+from discrepant.fields.times.interpreting import timeline
 from discrepant.fields.times.seasons import season_in
 from discrepant.fields.times.stamps import Stamps, joined
-from discrepant.fields.times.timelines import Timeline, timeline
+from discrepant.fields.times.timelines import Series, Timeline
 from discrepant.io.gridded import Origin
 
 
@@ -24,7 +25,7 @@ class Piece:
     origin: Origin
     place: str
     time_dim: Hashable | None
-    units: str
+    entry: Entry
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,23 +46,30 @@ class Record:
 
 
 class Recorder:
-    """Makes the records of one side. Those with equal times share one timeline."""
+    """Makes the records of one side. Those with equal times share their timeline and positions."""
 
     def __init__(self, place: str, notes: Notes) -> None:
         self._place, self._notes = place, notes
         self._timelines: dict[Hashable, Timeline] = {}
+        self._joins: dict[Hashable, tuple[Stamps, Integers, Integers]] = {}
 
     def record(self, headers: Sequence[Header], names: Sequence[str]) -> Record:
         found = {name: self._track(headers, name) for name in names}
         timed = [stamps for _, stamps in found.values() if stamps is not None]
         stamps = self._common([each for each in timed if each.dim is not None] or timed[:1])
         tracks = {name: _at(track, own, stamps) for name, (track, own) in found.items()}
-        origin = tracks[names[0]].pieces[0].origin
-        season = season_in(origin.name) if isinstance(origin, Path) else None
-        key = season, _fingerprint(stamps)
+        files = [e.origin.name for e in tracks[names[0]].pieces if isinstance(e.origin, Path)]
+        season = season_in(files[0]) if files else None
+        key = season, stamps and stamps.fingerprint
         if key not in self._timelines:
             self._timelines[key] = timeline(stamps, season, self._place, self._notes)
-        return Record(tracks, self._timelines[key])
+        line = self._timelines[key]
+        if isinstance(line, Series) and 1 < len(line.bounds) == sum("_climo" in f for f in files):
+            raise InputError(
+                f"{listing(files, most=2)} are climatologies by their names, but their time axes "
+                "do not say for which months. Check one season at a time."
+            )
+        return Record(tracks, line)
 
     def _track(self, headers: Sequence[Header], name: str) -> tuple[Track, Stamps | None]:
         holders = [header for header in headers if name in header.entries]
@@ -69,18 +77,21 @@ class Recorder:
             raise InputError(f"There is no variable {name!r} in {headers[0].name}.")
         parts = [each for header in holders if (each := header.stamps_of(name)) is not None]
         if len(parts) < len(holders):
-            piece = Piece(holders[0].origin, holders[0].name, None, holders[0].entries[name].units)
+            piece = Piece(holders[0].origin, holders[0].name, None, holders[0].entries[name])
             return Track([piece], np.zeros(1, int), np.zeros(1, int)), None
         pieces = [
-            Piece(header.origin, header.name, part.dim, header.entries[name].units)
+            Piece(header.origin, header.name, part.dim, header.entries[name])
             for header, part in zip(holders, parts, strict=True)
         ]
-        lengths = [len(part.values) for part in parts]
-        stamps = joined(parts, self._place)
-        order = self._in_order(stamps, holders[0].name, split=len(parts) > 1)
-        piece_of = np.repeat(np.arange(len(parts)), lengths)
-        step_of = np.concatenate([np.arange(length) for length in lengths])
-        return Track(pieces, piece_of[order], step_of[order]), stamps.take(order)
+        key = tuple(part.fingerprint for part in parts)
+        if key not in self._joins:
+            stamps, lengths = joined(parts, self._place), [len(part.values) for part in parts]
+            order = self._in_order(stamps, holders[0].name, split=len(parts) > 1)
+            piece_of = np.repeat(np.arange(len(parts)), lengths)
+            step_of = np.concatenate([np.arange(length) for length in lengths])
+            self._joins[key] = stamps.take(order), piece_of[order], step_of[order]
+        stamps, *positions = self._joins[key]
+        return Track(pieces, *positions), stamps
 
     def _in_order(self, stamps: Stamps, file: str, *, split: bool) -> Integers:
         count = len(stamps.values)
@@ -105,6 +116,18 @@ class Recorder:
         return timed[0].take(np.flatnonzero(np.isin(timed[0].keys, keys)))
 
 
+def refuse_unlike_steps(records: Sequence[Record]) -> None:
+    """A pattern that catches a run's daily and monthly files would make two members of it."""
+    lines = {each.timeline: each for each in records[::-1]}
+    steps = {line.step: each for line, each in lines.items() if isinstance(line, Series)}
+    if steps and max(steps) > 1.5 * min(steps):
+        long, short = (
+            f"{next(iter(steps[days].tracks.values())).pieces[0].place} has steps of {days:g} days"
+            for days in (max(steps), min(steps))
+        )
+        raise InputError(f"{long}, and {short}. Give the files of one kind of output.")
+
+
 def _at(track: Track, own: Stamps | None, stamps: Stamps | None) -> Track:
     """The track at the record's steps. What has no time axis holds at all of them."""
     if stamps is None or (own is not None and np.array_equal(own.keys, stamps.keys)):
@@ -114,12 +137,3 @@ def _at(track: Track, own: Stamps | None, stamps: Stamps | None) -> Track:
         order = np.argsort(own.keys)
         steps = order[np.searchsorted(own.keys, stamps.keys, sorter=order)]
     return Track(track.pieces, track.piece[steps], track.step[steps])
-
-
-def _fingerprint(stamps: Stamps | None) -> Hashable:
-    if stamps is None:
-        return None
-    values = stamps.values
-    content = tuple(values) if values.dtype.kind == "O" else values.tobytes()
-    bounds = None if stamps.bounds is None else stamps.bounds.tobytes()
-    return content, bounds, stamps.calendar, "" if stamps.calendar else stamps.units

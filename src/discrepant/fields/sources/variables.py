@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.formula import Formula
 from discrepant.core.notes import Notes
-from discrepant.fields.options import FieldOptions, texts
-from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, FieldOptions, texts
 from discrepant.fields.sources.headers import Header
 from discrepant.io.gridded import UNNAMED
 

@@ -11,7 +11,7 @@ from discrepant.core.notes import Notes
 from discrepant.fields import cf
 from discrepant.fields.space.axes import SAME_PLACE, Axis, distinct, midway_bounds, usable_bounds
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered
-from discrepant.fields.space.sphere import polygon_areas, unrotated
+from discrepant.fields.space.sphere import polygon_areas, spanned_areas, unrotated
 
 _ROTATED = "rotated_latitude_longitude"
 
@@ -122,6 +122,10 @@ def _scattered(
         if (area := _shares(polygon_areas(*rows))) is not None:
             notes.add(f"Cell areas of {place} were computed from the cells' corners.")
     sizes = {dim: variable.sizes[dim] for dim in dims}
+    if area is None and len(sizes) == 2 and min(shape := tuple(sizes.values())) > 2:
+        spanned = spanned_areas(latitudes.reshape(shape), longitudes.reshape(shape))
+        if spanned is not None and (area := _shares(spanned.ravel())) is not None:
+            notes.add(f"Cell areas of {place} were computed from the spacing of the cells.")
     return Scattered(sizes, (latitudes, longitudes), area, _labels(dataset, dims))
 
 

@@ -20,7 +20,8 @@ from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_cou
 from discrepant.fields.weights import Weights, as_text
 from discrepant.io.gridded import UNNAMED, opened, origins
 
-_MOST_REGIONS = 2_000
+MAX_REGIONS = 2_000
+
 _MOST_VALUES = 200_000_000
 
 
@@ -158,6 +159,6 @@ def _numbered(values: Floats, variable: xr.Variable, title: str) -> tuple[list[s
     if not names or len(names) != len(numbers):
         numbers = np.unique(values[np.isfinite(values) & (values != 0)])
         names = [f"{title} {number:g}" for number in numbers]
-    refuse_above(_MOST_REGIONS, len(numbers), "regions")
+    refuse_above(MAX_REGIONS, len(numbers), "regions")
     rows = [sparse.csr_array(1.0 * (values == number)[None]) for number in numbers]
     return names, sparse.vstack(rows, "csr")

@@ -9,7 +9,7 @@ import xarray as xr
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
-from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count
 from discrepant.fields.space.regions import Regions
 from discrepant.fields.space.regridding import regridding, unchanged

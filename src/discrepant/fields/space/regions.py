@@ -12,10 +12,8 @@ from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted, listing, refuse_above
 from discrepant.core.notes import Notes
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, is_map, no_areas
-from discrepant.fields.space.masks import Mask
+from discrepant.fields.space.masks import MAX_REGIONS, Mask
 from discrepant.fields.weights import Weights
-
-MAX_REGIONS = 2_000
 
 _ANGLE = r"\s*([-+]?(?:\d+\.?\d*|\.\d+))\s*°?\s*([{}]?)\s*"
 _RANGE = ":".join([_ANGLE] * 2)

@@ -11,7 +11,7 @@ from scipy import sparse
 from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
-from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.space.axes import SAME_PLACE, Axis, same_centres
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count, is_map
 from discrepant.fields.space.sphere import nearest, unit_vectors

@@ -22,6 +22,16 @@ def polygon_areas(lat: Floats, lon: Floats) -> Floats:
     return abs(np.nansum(2 * np.arctan2(volume, 1 + (a * b + b * c + c * a).sum(axis=-1)), axis=1))
 
 
+def spanned_areas(lat: Floats, lon: Floats) -> Floats | None:
+    """The solid angle of each cell of a smooth 2-D grid, from the spacing of its centres."""
+    areas = np.linalg.norm(np.cross(*np.gradient(unit_vectors(lat, lon), axis=(0, 1))), axis=-1)
+    for rows in areas, areas.T:
+        usual = np.maximum(np.minimum(rows[1:], rows[:-1]), np.median(areas))
+        if not (abs(rows[1:] - rows[:-1]) <= 0.5 * usual).all():
+            return None
+    return areas
+
+
 def unrotated(lat: Floats, lon: Floats, pole_lat: float, pole_lon: float) -> tuple[Floats, Floats]:
     """True latitude and longitude from those of a grid whose north pole lies at the given place."""
     pole = unit_vectors(np.array(pole_lat), np.array(pole_lon))

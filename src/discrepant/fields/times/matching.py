@@ -9,7 +9,7 @@ from scipy import sparse
 
 from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
-from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.times import means
 from discrepant.fields.times.calendars import span_text
 from discrepant.fields.times.plan import TimePlan, no_common_period
@@ -236,7 +236,7 @@ def _from_cycles(side: _Side, seasons: Sequence[Season], notes: Notes) -> dict[T
             )
         if cycle.stamps.calendar is None and cycle.stamps.values.dtype.kind in "iuf":
             notes.add(f"The time steps of {side.place} were taken to be months of the year.")
-        if made := [season.name for season in seasons if season not in cycle.seasons]:
+        if made := [season.words for season in seasons if season not in cycle.seasons]:
             notes.add(
                 f"Averaged the climatology of {side.place} to {listing(made)}, weighted by month "
                 "length."

@@ -39,6 +39,10 @@ class Season:
             return _MONTHS[self.first][:3]
         return "".join(_INITIALS[month] for month in self.months)
 
+    @property
+    def words(self) -> str:
+        return "an annual mean" if self.length == 12 else self.name
+
 
 YEAR = Season(0, 12)
 
@@ -67,8 +71,9 @@ def parse_seasons(texts: Iterable[str]) -> tuple[Season, ...]:
 
 
 def season_in(file_name: str) -> Season | None:
-    """The season that a name such as `run_DJF_climo.nc` states."""
+    """The season that a name such as `run_DJF_climo.nc` or `run_ANN.nc` states."""
     words = set(re.findall(r"(?<![A-Z])(DJF|MAM|JJAS?|SON)(?![A-Z])", file_name.upper()))
+    words.update(re.findall(r"_(ANN)[_.]", file_name))
     return season_named(words.pop()) if len(words) == 1 else None
 
 

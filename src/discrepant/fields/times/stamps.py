@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import xarray as xr
@@ -11,8 +12,9 @@ from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError
 from discrepant.fields import cf
 from discrepant.fields.times.calendars import Calendar, day_of_text, days_of, to_seconds
+from discrepant.fields.weights import as_text
 
-_SINCE = re.compile(r"(\w+?)s?\s+since\s+(-?\d+)(?:-(\d+)(?:-(\d+))?)?(.*)", re.IGNORECASE)
+_SINCE = re.compile(rf"(\w+?)s?{cf.SINCE}(-?\d+)(?:-(\d+)(?:-(\d+))?)?(.*)", re.IGNORECASE)
 _DAYS = {
     **dict.fromkeys(["day", "d"], 1.0),
     **dict.fromkeys(["hour", "hr", "h"], 1 / 24),
@@ -25,6 +27,7 @@ _DAYS = {
 }
 _MONTHS = {"month": 1, "year": 12, "common_year": 12}
 _MOST_DAYS = 1e8
+_DATE_TEXT = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[ _T](\d\d):(\d\d)(?::(\d\d))?Z?)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +42,30 @@ class Stamps:
     climatological: bool = False
     from_cam: bool = False
     """Whether a model of the CAM family wrote them. Those stamp a mean at the end of its month."""
+    from_ncra: bool = False
+    """Whether NCO's ncra had a hand in them. It averages time bounds like any other variable."""
 
     @property
     def keys(self) -> np.ndarray:
         """What is equal when two steps are the same."""
         return self.values if self.bounds is None else self.bounds.mean(axis=1)
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """The first and last key, as dates if they have a calendar. Text has no ends."""
+        if self.keys.dtype.kind not in "iuf":
+            return -np.inf, np.inf
+        ends = np.array([self.keys.min(), self.keys.max()], float)
+        first, last = self.calendar.dates(ends) if self.calendar else ends
+        return first, last
+
+    @cached_property
+    def fingerprint(self) -> Hashable:
+        """What is equal when two axes are the same."""
+        content = tuple(self.values) if self.values.dtype.kind == "O" else self.values.tobytes()
+        bounds = None if self.bounds is None else self.bounds.tobytes()
+        marks = self.climatological, self.from_cam, self.from_ncra
+        return self.dim, content, bounds, self.calendar or self.units, marks
 
     def take(self, steps: Integers) -> "Stamps":
         bounds = None if self.bounds is None else self.bounds[steps]
@@ -52,18 +74,15 @@ class Stamps:
 
 def read_stamps(dataset: xr.Dataset, place: str) -> list[Stamps]:
     """Every time dimension of a dataset, or else its single time."""
-    variables = dataset.variables
     found = []
     for dim, size in dataset.sizes.items():
-        along = [name for name, variable in variables.items() if variable.dims == (dim,)]
-        name = dim if dim in along else next((n for n in along if str(n).lower() == "time"), None)
-        if name is not None and cf.is_time(name, variables[name]):
+        if (name := _time_along(dataset, dim)) is not None:
             found.append(_read(dataset, name, dim, place))
         elif cf.is_time(dim, None):
             found.append(Stamps(dim, np.arange(size)))
-    single = [n for n, each in variables.items() if not each.ndim and cf.is_time(n, each)]
-    single.sort(key=lambda name: name not in ("season", "month", "time"))
-    return found or [_read(dataset, name, None, place) for name in single[:1]]
+    if not found and (name := _time_along(dataset, None)) is not None:
+        found.append(_read(dataset, name, None, place))
+    return found
 
 
 def joined(parts: Sequence[Stamps], place: str) -> Stamps:
@@ -80,6 +99,28 @@ def joined(parts: Sequence[Stamps], place: str) -> Stamps:
     return replace(first, values=values, bounds=np.concatenate(bounds) if bounds else None)
 
 
+def _time_along(dataset: xr.Dataset, dim: Hashable | None) -> Hashable | None:
+    """The variable that dates a dimension or, for None, the whole dataset."""
+    ranks = {}
+    for name, variable in dataset.variables.items():
+        if variable.dims != (() if dim is None else (dim,)) or not cf.is_time(name, variable):
+            continue
+        if dim is None or name == dim or _dates_its_dimension(dataset, name, dim):
+            is_start = cf.attribute(variable, "standard_name") == "forecast_reference_time"
+            is_text = variable.dtype.kind == "S"  # WRF's Times, which is surer than its XTIME
+            ranks[name] = is_start, name not in (dim, "season", "month", "time"), not is_text
+    return min(ranks, key=ranks.__getitem__, default=None)
+
+
+def _dates_its_dimension(dataset: xr.Dataset, name: Hashable, dim: Hashable) -> bool:
+    """A date for each member or station, such as when it began, makes no time axis."""
+    word, variable = str(name).lower(), dataset.variables[name]
+    if dim in dataset.variables:
+        return word == "valid_time" and dim in ("time", "step")
+    is_dated = word in ("times", "xtime") or cf.counts_from_a_date(variable)
+    return word == "time" or (cf.is_time(dim, None) and (is_dated or cf.holds_dates(variable)))
+
+
 def _read(dataset: xr.Dataset, name: Hashable, dim: Hashable | None, place: str) -> Stamps:
     time = dataset.variables[name]
     units, raw = cf.attribute(time, "units"), np.atleast_1d(time.values)
@@ -90,7 +131,7 @@ def _read(dataset: xr.Dataset, name: Hashable, dim: Hashable | None, place: str)
         raise InputError(f"Some values of {name} in {place} are missing. It may be unfinished.")
     bounds = None
     if (stated := cf.bounds_of(dataset, name)) is not None and stated.shape[-1] == 2:
-        units = cf.attribute(stated, "units") if " since " in cf.units_of(stated) else units
+        units = cf.attribute(stated, "units") if cf.counts_from_a_date(stated) else units
         dated, ends = _decoded(np.reshape(stated.values, (-1, 2)), units, calendar.name)
         if dated and np.isfinite(ends).all() and np.ptp(ends, axis=1).any():
             bounds = np.sort(ends, axis=1)
@@ -98,13 +139,17 @@ def _read(dataset: xr.Dataset, name: Hashable, dim: Hashable | None, place: str)
     date = dataset.variables.get("date", time)
     from_cam = date is not dataset.variables[name] and date.dtype.kind == "i"
     from_cam |= str(dataset.attrs.get("source")) in ("CAM", "EAM")
-    return Stamps(dim, days, calendar, bounds, units, climatological, from_cam)
+    from_ncra = "ncra " in str(dataset.attrs.get("history"))
+    return Stamps(dim, days, calendar, bounds, units, climatological, from_cam, from_ncra)
 
 
 def _decoded(raw: np.ndarray, units: str, calendar_name: str) -> tuple[Calendar | None, Floats]:
     if cf.holds_dates(xr.Variable("time", raw.ravel())):
         return days_of(raw)
     calendar, since = Calendar.named(calendar_name), _SINCE.fullmatch(units)
+    if calendar is not None and since is None:
+        dates = _written_dates(raw, units)
+        return (None, raw) if dates is None else (calendar, calendar.days(dates))
     if calendar is None or since is None or raw.dtype.kind not in "iuf":
         return None, raw
     unit, year, month, day, clock = since.groups()
@@ -124,3 +169,25 @@ def _decoded(raw: np.ndarray, units: str, calendar_name: str) -> tuple[Calendar 
     months = np.round(numbers * _MONTHS[unit.lower()], 3)
     dates = calendar.dates(origin) + np.floor(months)
     return calendar, to_seconds(calendar.days(dates) + 28 * (months % 1))
+
+
+def _written_dates(raw: np.ndarray, units: str) -> Floats | None:
+    """Dates from text, or from digits such as 200001 or CDO's 20000115.5."""
+    if raw.dtype.kind in "OSU":
+        found = [_DATE_TEXT.fullmatch(text) for text in as_text(raw)]
+        if not (found and all(found)):
+            return None
+        year, month, day, *clock = np.array([m.groups("0") for m in found if m], float).T
+        day = day + np.array([1 / 24, 1 / 1440, 1 / 86_400]) @ clock
+    elif raw.dtype.kind in "iuf" and raw.size:
+        stated = re.search("%Y%m|yyyymm", units, re.IGNORECASE)
+        digits = raw.astype(float).ravel()
+        if "%d" not in units and "dd" not in units.lower() and digits.max() < 1e6:
+            digits = 100 * digits + 15
+        year, month, day = digits // 10_000, digits // 100 % 100, digits % 100
+        if not (stated or (units in ("", "1") and (abs(year - 2000) < 400).all())):
+            return None
+    else:
+        return None
+    real = ((month >= 1) & (month <= 12) & (day >= 1) & (day < 32)).all()
+    return (12 * year + month - 1 + (day - 1) / 32).reshape(raw.shape) if real else None

@@ -9,7 +9,7 @@ from scipy import sparse
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
-from discrepant.fields.sides import ENSEMBLE, OBSERVATIONS
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.times.calendars import span_text
 from discrepant.fields.times.plan import WHOLE, TimePlan, no_common_period, shared_by_members
 from discrepant.fields.times.stamps import Stamps
