@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from discrepant.store.arrays import read_array
-from discrepant.store.kinds import class_of
+from discrepant.store.kinds import result_from
 
 
 def decode(node: Any, file: netCDF4.Dataset) -> Any:
@@ -24,6 +24,8 @@ def decode(node: Any, file: netCDF4.Dataset) -> Any:
     match node.get("type"):
         case None:  # a result's fields
             return parts
+        case "result":
+            return result_from(**parts, saved_format=file.discrepant_format)
         case "array":
             return _array(file, **parts)
         case name:
@@ -71,7 +73,6 @@ def _calendar_date(value: tuple[int, ...], calendar: str, has_year_zero: bool) -
 
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
-    "result": lambda kind, fields: class_of(kind)(**fields),
     "float": lambda value: float(value),
     "ticks": lambda dtype, value: np.int64(value).astype(dtype),
     "timestamp": lambda value: pd.Timestamp(value),

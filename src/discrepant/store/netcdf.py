@@ -11,8 +11,7 @@ from discrepant.core.result import Result
 from discrepant.store.arrays import GroupWriter, read_array
 from discrepant.store.decode import decode
 from discrepant.store.encode import encode_result
-
-FORMAT = 1
+from discrepant.store.kinds import current_format
 
 
 def netcdf_bytes(result: Result) -> bytes:
@@ -22,7 +21,7 @@ def netcdf_bytes(result: Result) -> bytes:
         root = GroupWriter(file)
         contents = json.dumps(encode_result(result, root), allow_nan=False)
         root.add("discrepant_contents", np.array(contents))
-        file.discrepant_format = np.int32(FORMAT)
+        file.discrepant_format = np.int32(current_format())
         file.summary = result.verdict.encode(errors="replace")
         root.finish()
     finally:
@@ -38,7 +37,7 @@ def read_netcdf(path: Path) -> Result:
             return _decode(contents, file, path)
     except PermissionError as error:
         raise InputError(f"There is no permission to read {path}.") from error
-    except (OSError, RuntimeError, IndexError, UnicodeError) as error:
+    except (OSError, RuntimeError, AttributeError, IndexError, UnicodeError) as error:
         raise InputError(
             f"{path} cannot be read. It is cut short or damaged, or is not a saved result."
         ) from error
@@ -47,9 +46,9 @@ def read_netcdf(path: Path) -> Result:
 def _check_format(found: object, path: Path) -> None:
     if not isinstance(found, np.integer):
         raise InputError(f"{path} is a NetCDF file, but not a result that discrepant saved.")
-    if found > FORMAT:
+    if found > (latest := current_format()):
         raise InputError(
-            f"{path} is in format {found}, and this release reads up to format {FORMAT}. "
+            f"{path} is in format {found}, and this release reads up to format {latest}. "
             "Upgrade discrepant to open it."
         )
 

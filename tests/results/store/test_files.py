@@ -60,6 +60,23 @@ def test_a_return_in_a_name_starts_no_row():
     assert list(csv.reader(io.StringIO(text, newline=""))) == [["name"], ["a\n=1+1"], ["-30"]]
 
 
+def test_each_kind_of_column_is_written_plainly():
+    table = pd.DataFrame(
+        {
+            "n": [1.5, None],
+            "whole": pd.array([None, 2], dtype="Int64"),
+            "yes": [True, False],
+            "when": pd.to_datetime(["2020-01-01 12:00", None]),
+            "mixed": [-1e-9, "low"],
+            "nothing": None,
+        }
+    )
+    rows = ["1.5,,True,2020-01-01 12:00:00,-1e-09,", ",2,False,,low,"]
+    assert csv_text(table).splitlines() == [",".join(table), *rows]
+    assert csv_text(table.head(0)).splitlines() == [",".join(table)]
+    assert csv_text(pd.DataFrame({"a,b": ['x, "y"']})) == '"a,b"\n"x, ""y"""\n'
+
+
 def test_numbers_and_accents_come_back(tmp_path):
     table = pd.DataFrame({"température": [0.1 + 0.2, 1e-300]})
     write_csv(table, tmp_path / "table.csv")

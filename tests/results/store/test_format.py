@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from discrepant import InputError
 from discrepant.core.result import Result
+from discrepant.store import kinds
 from discrepant.store.folder import load
 from discrepant.store.netcdf import netcdf_bytes
 
@@ -54,8 +55,9 @@ def holding(value, **fields):
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("discrepant.store.encode.kind_of", lambda result: "holder")
-        patch.setattr("discrepant.store.decode.class_of", {"holder": Holder}.__getitem__)
+        place = f"{__name__}:Holder"
+        patch.setitem(kinds._CLASSES, "holder", place)
+        patch.setitem(kinds._KINDS, place, "holder")
         yield tmp_path_factory.mktemp("format") / "result.nc"
 
 
@@ -174,7 +176,18 @@ def test_other_files_get_a_message(tmp_path):
 
 def test_a_later_format_asks_for_an_upgrade(path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("discrepant.store.netcdf.FORMAT", 2)
+        patch.setattr(kinds, "UPGRADES", [*kinds.UPGRADES, None])
         path.write_bytes(netcdf_bytes(holding(1)))
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    with pytest.raises(InputError, match="Upgrade discrepant"):
         load(path)
+
+
+def test_an_earlier_format_gets_each_later_upgrade_once(path, monkeypatch):
+    def upgrade(name):
+        return lambda kind, fields: fields | {"notes": (*fields["notes"], f"{kind} {name}")}
+
+    monkeypatch.setattr(kinds, "UPGRADES", [upgrade("to 2")])
+    path.write_bytes(netcdf_bytes(holding(holding(1))))
+    kinds.UPGRADES.extend([upgrade("to 3"), upgrade("to 4")])
+    loaded = load(path)
+    assert loaded.notes == loaded.value.notes == ("A note.", "holder to 3", "holder to 4")
