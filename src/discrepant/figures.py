@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.axes import Axes
 
+from discrepant.calibration.emulation import Emulator
 from discrepant.calibration.result import ConstrainResult
 from discrepant.ensemble.result import CheckResult
 from discrepant.report.plots import chains, decisions, effects, fields, members, region
@@ -163,7 +164,7 @@ def influence(result: ConstrainResult, *, ax: Axes | None = None) -> Axes:
 
 
 def emulator_validation(
-    result: ConstrainResult, *, outputs: Names = None, axes: SomeAxes = None
+    result: ConstrainResult | Emulator, *, outputs: Names = None, axes: SomeAxes = None
 ) -> np.ndarray:
     """The emulator's leave-one-out predictions against the runs."""
     return draw_all(region.validation_panels(result, outputs), axes)

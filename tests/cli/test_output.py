@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from markupsafe import Markup
 
 import discrepant
 
@@ -28,7 +29,8 @@ def test_json_stands_alone_and_the_report_names_its_command(
     printed = json.loads(run(*words).stdout)
     assert printed.keys() >= set(keys.split())
     assert printed["verdict"] == discrepant.load("out").verdict
-    assert f"discrepant {command} --json" in (folder / "out" / "report.html").read_text("utf-8")
+    page = Markup((folder / "out" / "report.html").read_text("utf-8")).striptags()
+    assert f"discrepant {command} --json" in page
 
 
 def test_a_folder_in_use_is_refused_before_the_work(run, folder):

@@ -33,7 +33,7 @@ def screen(model="k * base", **options):
 def table_ensemble():
     """A design, its runs, and observations of which two conflict."""
     rng = np.random.default_rng(0)
-    design = pd.DataFrame(rng.random((40, 2)), columns=[MATHS, HTML])
+    design = pd.DataFrame(rng.random((40, 2)), columns=["$p_$", "<i>q</i>"])
     a, b = design.to_numpy().T
     runs = pd.DataFrame(dict(zip(NAMES, [a, a + 0.1 * b, b, a + b], strict=True)))
     return design, runs, pd.DataFrame([[0.25, 0.8, 0.5, 0.75]], columns=NAMES)

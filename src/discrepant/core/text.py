@@ -36,6 +36,8 @@ def digits_to_part(lower: float, upper: float) -> int:
 def span(lower: float, upper: float) -> str:
     if math.isnan(lower) or math.isnan(upper):
         return MISSING
+    if all(float(end).is_integer() and abs(end) < 1e7 for end in (lower, upper)):
+        return f"{lower + 0:,.0f} to {upper + 0:,.0f}"
     digits = digits_to_part(lower, upper)
     return f"{number(lower, digits)} to {number(upper, digits)}"
 
@@ -55,8 +57,8 @@ def percent(share: float) -> str:
     """A share in per cent. Only none is 0%, and only all is 100%."""
     if math.isnan(share):
         return MISSING
-    if 0 < share < 0.01:
-        return f"{100 * share:.1g}%" if share >= 1e-6 else "<0.0001%"
+    if 0 < share < 0.1:
+        return f"{100 * share:.2g}%" if share >= 1e-6 else "<0.0001%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -11,11 +12,13 @@ from rich.text import Text
 from discrepant.core.errors import counted
 from discrepant.core.result import Result
 from discrepant.core.text import printable
-from discrepant.report.outline import Table
+from discrepant.report.outline import Column, Table
 from discrepant.report.overview import outline_of
 
 _WIDTH = 100
 _ROWS = 12
+_GAP = 2
+_NAME_WIDTH = 24  # longer text may wrap
 _COLOURS = {"found": "red", "clear": "blue", "unsure": "yellow"}
 
 
@@ -35,7 +38,7 @@ def as_text(result: Result) -> str:
 def _render(result: Result, console: Console, *, notes: bool, steps: bool) -> Text:
     """The summary, laid out for this console, without the blanks that pad its lines."""
     page = Text()
-    for part in _parts(result, notes=notes, steps=steps):
+    for part in _parts(result, console.width, notes=notes, steps=steps):
         for segments in console.render_lines(part, pad=False):
             line = Text.assemble(*((piece.text, piece.style or "") for piece in segments))
             line.rstrip()
@@ -43,14 +46,14 @@ def _render(result: Result, console: Console, *, notes: bool, steps: bool) -> Te
     return page
 
 
-def _parts(result: Result, *, notes: bool, steps: bool) -> Iterator[RenderableType]:
+def _parts(result: Result, width: int, *, notes: bool, steps: bool) -> Iterator[RenderableType]:
     outline = outline_of(result)
     yield _text(outline.headline, f"bold {_COLOURS[outline.tone]}")
     if outline.explanation:
         yield _text(outline.explanation)
     for table in filter(None, outline.tables):
         yield Text()
-        yield _table(table)
+        yield _table(table, width)
         if len(table) > _ROWS:
             yield Text(f"and {counted(len(table) - _ROWS, 'more row')}", "dim")
     if steps and outline.steps:
@@ -61,14 +64,33 @@ def _parts(result: Result, *, notes: bool, steps: bool) -> Iterator[RenderableTy
         yield _bullets(_text(note, "dim") for note in result.notes)
 
 
-def _table(table: Table) -> Grid:
+def _table(table: Table, width: int) -> Grid:
+    """A number is never broken: headings wrap first, and then the last numeric columns go."""
+    columns = [replace(column, cells=column.cells[:_ROWS]) for column in table.columns]
+    numeric = [column for column in columns if not column.is_text]
+    while len(numeric) > 1 and sum(_least_width(each) + _GAP for each in columns) - _GAP > width:
+        columns.remove(numeric.pop())
+    crowded = sum(_widest([each.heading, *each.cells]) + _GAP for each in columns) - _GAP > width
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in table.columns:
-        side = "left" if column.is_text else "right"
-        grid.add_column(_text(column.heading), justify=side, overflow="fold")  # type: ignore[arg-type]
-    for marked, cells in table.rows(_ROWS):
+    for column in columns:
+        grid.add_column(
+            _text(column.heading),
+            justify="left" if column.is_text else "right",
+            overflow="fold",
+            width=_least_width(column) if crowded else None,
+        )
+    for marked, cells in replace(table, columns=columns).rows(_ROWS):
         grid.add_row(*(_text(cell, "bold" if marked else "") for cell in cells))
     return grid
+
+
+def _least_width(column: Column) -> int:
+    cells = min(_widest(column.cells), _NAME_WIDTH) if column.is_text else _widest(column.cells)
+    return max(cells, _widest(column.heading.split()))
+
+
+def _widest(texts: Iterable[str]) -> int:
+    return max((_text(text).cell_len for text in texts), default=0)
 
 
 def _bullets(items: Iterable[Text]) -> Grid:

@@ -46,6 +46,13 @@ def test_a_figure_draws_on_the_axes_given(name, result_of):
     assert dict(mpl.rcParams) == settings
 
 
+def test_a_surface_fills_its_axes(result_of):
+    for ax in figures.interactions(result_of("screen")):
+        corners = ax.collections[0].get_coordinates().reshape(-1, 2)
+        view = np.sort([ax.get_xlim(), ax.get_ylim()]).T
+        np.testing.assert_allclose([corners.min(axis=0), corners.max(axis=0)], view, atol=1e-9)
+
+
 def test_names_stay_text(result_of):
     svg = io.StringIO()
     with mpl.rc_context({"svg.fonttype": "none"}):
@@ -65,7 +72,7 @@ def test_a_map_shows_its_own_season_with_units(result_of):
     result = result_of("map")
     for ax, season in zip(figures.maps(result), ["DJF", "JJA"], strict=True):
         assert season in ax.get_title("left")
-        shown = ax.collections[0]
+        (shown,) = ax.images
         np.testing.assert_array_equal(shown.get_array(), result.cells["miss"].sel(season=season))
         assert shown.colorbar.ax.get_ylabel() == "mm/day"
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from discrepant.calibration.result import ConstrainResult
-from discrepant.core.text import number
 from discrepant.ensemble.result import CheckResult
 from discrepant.report.evidence.check import findings
 from discrepant.report.exhibit import Exhibit
@@ -27,10 +26,12 @@ def exhibits(result: ConstrainResult) -> Iterator[Exhibit]:
     yield Exhibit(
         "What remains of each parameter",
         "A setting is plausible if, on every output in use, the emulated model is within "
-        f"{number(result.cut)} standard deviations of the observation. Plausible means not ruled "
-        "out; it does not mean likely.",
+        f"{result.cut:.3g} standard deviations of the observation. Plausible means not ruled "
+        "out; it does not mean likely. The higher the blue, the more plausible settings have "
+        "that value.",
         [range_panel(result)] if has_region else [],
         [parameter_table(result)],
+        gist="The higher the blue, the more plausible settings have that value.",
     )
     yield Exhibit(
         "Parameters in pairs",
@@ -54,6 +55,8 @@ def exhibits(result: ConstrainResult) -> Iterator[Exhibit]:
         validation_panels(result),
         most=6,
     )
-    if isinstance(result.check, CheckResult):
-        first = next(filter(None, findings(result.check)))
-        yield replace(first, caption=f"{result.check.verdict} {first.caption}", most=4)
+    if isinstance(check := result.check, CheckResult):
+        found = list(filter(None, findings(check)))
+        chief = next((exhibit for exhibit in found if exhibit.gist), found[0])
+        caption = f"What check found: {check.verdict} {chief.caption}"
+        yield replace(chief, caption=caption, most=4)

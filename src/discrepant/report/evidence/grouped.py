@@ -6,7 +6,7 @@ from discrepant.core.errors import listing
 from discrepant.core.text import number
 from discrepant.report.exhibit import Exhibit
 from discrepant.report.outline import Table, figures, words
-from discrepant.report.outlines.grouped import input_table, usually_flagged
+from discrepant.report.outlines.grouped import input_table, open_questions, usually_flagged
 from discrepant.report.plots.effects import group_curve_panels
 from discrepant.report.plots.inclusion import group_grid_panel, group_panel
 from discrepant.report.plots.panel import Panel
@@ -21,8 +21,12 @@ def exhibits(result: GroupedScreenResult) -> Iterator[Exhibit]:
     yield Exhibit(
         "Which inputs",
         "Each group was screened by itself. The inclusion probability is the chance that what the "
-        "model misses depends on an input. A dot is a group, and a box holds the middle half. A "
-        'row named with "or" is the chance that at least one of those inputs is mishandled.',
+        "model misses depends on an input. A dot is a group, and a box holds the middle half."
+        + (
+            ' A row named with "or" is the chance that at least one of those inputs is mishandled.'
+            if open_questions(result).size
+            else ""
+        ),
         [group_panel(result), group_grid_panel(result)],
         [input_table(result)],
         gist="The chance that each input is mishandled, with a dot for each group.",

@@ -62,9 +62,10 @@ def output_table(result: CheckResult) -> Table:
     ]
     return Table(
         title="Outputs",
-        caption="The mean and spread are the ensemble's. Values are averages over each output's "
-        "cells. The extra error is the further "
-        "standard deviation that would make a dropped output plausible.",
+        caption="The mean and spread are the ensemble's"
+        + (", and values are averages over each output's cells. " if has_fields(result) else ". ")
+        + "The extra error is the further standard deviation that would make a dropped output "
+        "plausible.",
         columns=columns,
         marked=list(outputs["decision"] == "drop"),
     )
@@ -99,19 +100,20 @@ def _standing(result: CheckResult) -> tuple[Tone, str]:
 
 
 def _facts(result: CheckResult) -> list[Fact]:
-    cells = f"of {counted(result.cells_tested, 'cell' if has_fields(result) else 'output')}"
+    cells, of_all = "cells" if has_fields(result) else "outputs", f"of {result.cells_tested:,}"
     runs = Fact(f"{result.members:,}", "runs in the ensemble")
     if too_few(result):
         outside = sum(int(each["outside"].sum()) for each in result.fields.values())
         usual = percent(2 / (result.members + 1))
-        return [runs, Fact(f"{outside:,}", f"{cells} beyond every run; by chance, about {usual}")]
+        beyond = f"{cells} beyond every run; by chance, about {usual}"
+        return [runs, Fact(f"{outside:,} {of_all}", beyond)]
     alone = "" if has_fields(result) else ", taken singly"
     dropped = (result.outputs["decision"] == "drop").sum()
     at_floor = result.p_value <= result.least_p_value * (1 + 1e-9)
-    chance = f"{float(f'{100 * result.p_value:.2g}'):g}%{' or less' if at_floor else ''}"
+    chance = percent(result.p_value) + (" or less" if at_floor else "")
     return [
-        Fact(f"{result.cells_inconsistent:,}", f"{cells} out of reach{alone}"),
-        Fact(f"{dropped:,}", f"of {counted(len(result.outputs), 'output')} unfit to tune to"),
+        Fact(f"{result.cells_inconsistent:,} {of_all}", f"{cells} out of reach{alone}"),
+        Fact(f"{dropped:,} of {len(result.outputs):,}", "outputs unfit to tune to"),
         Fact(chance, "chance that a right model would miss by this much"),
         runs,
     ]
@@ -198,7 +200,7 @@ def _towards_calibration(result: CheckResult) -> Iterator[Step]:
     if len(dropped):
         yield Step(
             f"Do not tune to {listing(dropped, most=3)} as {_they_stand(len(dropped))}.",
-            "Parameters would be bent to hide the error. The constrain command sets it aside.",
+            "Parameters would be bent to hide the error. The constrain command allows for it.",
         )
     elif len(kept) and not result.rejected:
         yield Step(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from discrepant.calibration.result import ConstrainResult
 from discrepant.core.errors import counted, listing
-from discrepant.core.text import MISSING, number, percent, span
+from discrepant.core.text import MISSING, digits_to_part, number, percent, span
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
 
 NARROWED = 0.9
@@ -26,7 +26,7 @@ def outline(result: ConstrainResult) -> Outline:
             Fact(percent(result.plausible_fraction), "of parameter space is plausible"),
             Fact(f"{narrowed} of {len(result.parameters)}", "parameters narrowed"),
             Fact(f"{len(result.outputs_used):,} of {len(result.outputs):,}", "outputs used"),
-            Fact(f"{len(result.design):,}", "members"),
+            Fact(f"{len(result.design):,}", "runs in the ensemble"),
         ],
         steps=list(_steps(result)),
         tables=[parameter_table(result), output_table(result)],
@@ -35,7 +35,12 @@ def outline(result: ConstrainResult) -> Outline:
 
 def ranked_parameters(result: ConstrainResult) -> pd.DataFrame:
     """The parameters, most constrained first."""
-    moved = result.influence.max().reindex(result.parameters.index).fillna(0)
+    moved = (
+        result.influence.reindex(result.outputs_used)
+        .max()
+        .reindex(result.parameters.index)
+        .fillna(0)
+    )
     return result.parameters.loc[(result.parameters["kept"].fillna(1) - moved).sort_values().index]
 
 
@@ -50,7 +55,7 @@ def parameter_table(result: ConstrainResult) -> Table:
             figures("explored", rows, lambda row: span(row["low"], row["high"])),
             figures("plausible", rows, lambda row: span(row["lower"], row["upper"])),
             figures("kept", parameters["kept"], percent),
-            figures("best", parameters["best"], _setting),
+            figures("best", rows, _best),
             words("", [f"presses on the {end} end" if end else "" for end in parameters.presses]),
         ],
     )
@@ -66,23 +71,27 @@ def output_table(result: ConstrainResult) -> Table:
         used = zip(outputs["cells_used"], outputs["cells"], strict=True)
         columns.append(figures("cells used", used, lambda pair: "{:,} of {:,}".format(*pair)))
     columns += [
-        figures("leaves alone", outputs["plausible_alone"], percent),
+        figures("plausible alone", outputs["plausible_alone"], percent),
         figures("overlap", outputs["overlap"], percent),
         figures("emulator skill", outputs["skill"].clip(lower=0), percent),
         figures("tolerance", outputs["tolerance"].where(outputs["tolerance"] > 0), number),
     ]
     return Table(
         title="Outputs",
-        caption="An output leaves a share of parameter space by itself, and the overlap is the "
-        "part of that which the other outputs leave too. Skill is the share of variance that the "
-        "emulator predicts.",
+        caption="Plausible alone is the share of parameter space that an output would leave by "
+        "itself, and the overlap is the part of that which the others leave too. Skill is the "
+        "share of variance that the emulator predicts.",
         columns=columns,
         marked=list(troubled[outputs.index]),
     )
 
 
-def _setting(value: object) -> str:
-    return number(value) if isinstance(value, float) else MISSING if value is None else str(value)
+def _best(row: pd.Series) -> str:
+    if not isinstance(best := row["best"], float):
+        return MISSING if best is None else str(best)
+    if row["scale"] in ("levels", "category") and best.is_integer():
+        return f"{best:.0f}"
+    return number(best, digits_to_part(row["lower"], row["upper"]))
 
 
 def _standing(result: ConstrainResult) -> tuple[Tone, str]:

@@ -8,7 +8,9 @@ from discrepant.core.errors import counted, listing
 from discrepant.core.text import number, probability
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
 from discrepant.report.outlines.screen import CONFIRM
+from discrepant.screening.explanations import members
 from discrepant.screening.groups import GroupedScreenResult
+from discrepant.screening.verdict import SURE
 
 _USUALLY = 0.5
 _AT_TIMES = 0.2  # well above the share of groups in which an inert input is flagged by chance
@@ -45,8 +47,15 @@ def usually_flagged(result: GroupedScreenResult) -> list[str]:
     return list(share.index[share > _USUALLY])
 
 
+def open_questions(result: GroupedScreenResult) -> pd.DataFrame:
+    """`at_least_one`, less the sets that one of their inputs already answers for."""
+    sure = list(result.inclusion.columns[result.inclusion.median() >= SURE])
+    sets = result.at_least_one
+    return sets[[name for name in sets if not members(str(name), sure)]]
+
+
 def input_table(result: GroupedScreenResult) -> Table:
-    inclusion = pd.concat([result.inclusion, result.at_least_one], axis=1)
+    inclusion = pd.concat([result.inclusion, open_questions(result)], axis=1)
     share = _share_flagged(result, inclusion)
     inclusion = inclusion[share.index]
     effects = pd.DataFrame([each.inputs["effect"] for each in result.results.values()])

@@ -114,12 +114,12 @@ def _facts(result: ScreenResult) -> list[Fact]:
     error = result.accuracy["error"]
     facts = [
         Fact(f"{len(result.flagged)} of {len(result.inputs)}", "inputs flagged"),
-        Fact(number(error["model"]), f"typical error in {result.observed}"),
+        Fact(number(error["model"], 2), f"typical error in {result.observed}"),
     ]
     if result.flagged:
-        facts.append(Fact(number(error["corrected"]), "with the discrepancy corrected"))
+        facts.append(Fact(number(error["corrected"], 2), "with the discrepancy corrected"))
     else:
-        facts.append(Fact(number(result.noise["mean"]), "noise in the measurements"))
+        facts.append(Fact(number(result.noise["mean"], 2), "noise in the measurements"))
     return [*facts, Fact(f"{result.rows_used:,}", "rows")]
 
 
@@ -182,7 +182,11 @@ def _repair(result: ScreenResult, name: str) -> Step:
     row = result.inputs.loc[name]
     pairs = result.interactions
     pairs = pairs[(pairs["first"] == name) | (pairs["second"] == name)]
-    action = f"Revisit how the model treats {name}."
+    action = (
+        f"Revisit how the model treats {name}."
+        if row["inclusion"] >= SURE
+        else f"Seek more evidence on {name} before you change the model."
+    )
     if len(pairs) and row["main_effect"] < 0.5 * row["effect"]:
         partner = next(other for other in pairs.iloc[0][["first", "second"]] if other != name)
         return Step(action, f"It acts mostly together with {partner}: see their surface.")

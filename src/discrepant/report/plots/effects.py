@@ -30,6 +30,8 @@ from discrepant.report.plots.style import (
 from discrepant.screening.groups import GroupedScreenResult
 from discrepant.screening.result import ScreenResult
 
+_FEW_LEVELS = 8
+
 
 def curve_panels(result: ScreenResult, inputs: Iterable[str] | None = None) -> list[Panel]:
     """A panel an input, all on one vertical scale so that their sizes compare."""
@@ -88,7 +90,8 @@ def _curve(result: ScreenResult, name: str, limits: tuple[float, float] | None, 
         along = curve["value"].to_numpy()
         dots(ax, values.to_numpy(), residuals)
         ax.fill_between(along, curve["lower"], curve["upper"], color=colour, alpha=0.25, lw=0)
-        ax.plot(along, curve["effect"], color=colour, linewidth=1.8, zorder=3)
+        mark = "o" if len(along) <= _FEW_LEVELS else ""  # nothing was measured between them
+        ax.plot(along, curve["effect"], color=colour, linewidth=1.8, marker=mark, ms=5, zorder=3)
         tick_dates(ax.xaxis, along)
     ax.set_title("Flagged" if flagged else "Not flagged", color=FOUND if flagged else SOFT)
     ax.set_xlabel(label(name, 36), color=INK, weight="bold")
@@ -125,7 +128,7 @@ def _surface(result: ScreenResult, pair: str, ax: Axes) -> None:
     if _is_category(grid.index):
         name_rows(ax, list(grid.index), 18)
     if not (_is_category(grid.columns) or _is_category(grid.index)):
-        ax.set_autoscale_on(False)
+        ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())  # no margin around the surface
         dots(ax, result.values[first].to_numpy(), result.values[second].to_numpy(), INK, size=0.6)
     tick_dates(ax.xaxis, across)
     tick_dates(ax.yaxis, up)

@@ -18,6 +18,7 @@ from discrepant.report.plots.style import (
     CONCERN,
     FAINT,
     SIGNED,
+    cells_image,
     colour_bar,
     label,
     name_columns,
@@ -65,9 +66,9 @@ def field_panels(found: Iterable[Slice], quantities: Iterable[str]) -> list[Pane
 def _panel(part: Slice, quantity: str) -> Panel:
     name, draw = f"{part.name}: {QUANTITIES[quantity]}", partial(_field, part, quantity)
     if _is_map(part):
-        return Panel(name, draw, "half", 2.35, margins=(0.45, 0.95, 0.25, 0.3))
+        return Panel(name, draw, "half", 2.35, margins=(0.45, 1.0, 0.25, 0.3))
     if part.face[-1] == "lat" and part.whole[part.face[0]].dtype.kind in "iuf":
-        return Panel(name, draw, "half", 2.6, margins=(0.7, 0.95, 0.3, 0.3))
+        return Panel(name, draw, "half", 2.6, margins=(0.7, 1.0, 0.3, 0.3))
     return Panel(name, draw, "half", 2.8)
 
 
@@ -87,7 +88,10 @@ def _field(part: Slice, quantity: str, ax: Axes) -> None:
         image = _section(ax, *(cells[dim] for dim in part.face), values, **colours)
     ax.set_title(f"{label(part.name, 30)}: {QUANTITIES[quantity]}")
     if quantity == "significance":
-        colour_bar(ax, image, "").set_ticks(range(-2, 3), labels=list(_VERDICTS))
+        key = colour_bar(ax, image, "")
+        key.set_ticks(range(-2, 3), labels=list(_VERDICTS), size=8.5)
+        key.ax.tick_params(length=0)
+        key.outline.set(visible=True, linewidth=0.4)  # type: ignore[operator]
     else:
         units = part.units if quantity in _IN_UNITS else ""
         colour_bar(ax, image, units, extend=_overflow(values, colours))
@@ -128,9 +132,7 @@ def _section(
     if up.attrs.get("units") == "Pa":
         up = (up / 100).assign_attrs(up.attrs | {"units": "hPa"})
     x, y = _positions(across), _positions(up)
-    rows, columns = np.argsort(y), np.argsort(x)
-    values = values[np.ix_(rows, columns)]
-    image = ax.pcolormesh(x[columns], y[rows], values, rasterized=True, **colours)
+    image = cells_image(ax, x, y, values, **colours)
     if across.name == "lat":
         tick_latitudes(ax.xaxis)
     else:
@@ -138,7 +140,7 @@ def _section(
     if across.dtype.kind not in "iuf":
         name_columns(ax, list(across.to_index().astype(str)), most=6)
     if up.dtype.kind not in "iuf":
-        rows = rows[:: max(len(rows) // 6, 1)]
+        rows = y[:: max(len(y) // 6, 1)]
         ax.set_yticks(rows, [label(name, 16) for name in up.to_index().astype(str)[rows]])
     if _increases_downward(up):
         ax.invert_yaxis()

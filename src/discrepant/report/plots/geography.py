@@ -11,17 +11,14 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.ticker import MaxNLocator, MultipleLocator
 
 from discrepant.core.arrays import Floats
-from discrepant.report.plots.style import INK
+from discrepant.report.plots.style import INK, cells_image
 
 
 def draw_map(ax: Axes, lat: Floats, lon: Floats, values: Floats, **colours: Any) -> ScalarMappable:
     """Draw a grid, whose values are latitude by longitude, or else cells that each have a place."""
     image: ScalarMappable
     if lat.ndim == lon.ndim == 1 and values.ndim == 2:
-        lon = _unbroken(lon)
-        rows, columns = np.argsort(lat), np.argsort(lon)
-        values = values[np.ix_(rows, columns)]
-        image = ax.pcolormesh(lon[columns], lat[rows], values, rasterized=True, **colours)
+        image = cells_image(ax, _unbroken(lon), lat, values, **colours)
     else:
         known = np.isfinite(values) & np.isfinite(lat) & np.isfinite(lon)
         size = np.clip(60_000 / max(known.sum(), 1), 1, 30)

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from discrepant.core.text import number, probability
+from discrepant.report.outlines.grouped import open_questions
 from discrepant.report.outlines.screen import ranked_inputs
 from discrepant.report.plots.panel import Panel
 from discrepant.report.plots.style import (
@@ -41,17 +42,14 @@ def inclusion_panels(result: ScreenResult, most: int = _MOST_ROWS) -> list[Panel
 
 
 def group_panel(result: GroupedScreenResult) -> Panel:
-    inclusion = result.inclusion[result.inclusion.mean().sort_values(ascending=False).index]
-    boxes = pd.concat([inclusion.iloc[:, :_MOST_ROWS], result.at_least_one], axis=1)
+    boxes = pd.concat([_likeliest(result), open_questions(result)], axis=1)
     height = rows_height(boxes.shape[1], 0.42) + 0.3
     return Panel("inclusion by group", partial(_boxes, result, boxes), "half", height)
 
 
 def group_grid_panel(result: GroupedScreenResult) -> Panel:
-    inclusion = result.inclusion[result.inclusion.mean().sort_values(ascending=False).index]
-    inclusion = inclusion.iloc[:, :_MOST_ROWS]
-    height = rows_height(inclusion.shape[1] + result.at_least_one.shape[1], 0.42) + 0.3
-    return Panel("each group", partial(_grid, result, inclusion), "half", height)
+    draw = partial(_grid, result, _likeliest(result))
+    return Panel("each group", draw, "half", group_panel(result).height)
 
 
 def comparison_panels(result: Comparison) -> list[Panel]:
@@ -62,6 +60,11 @@ def comparison_panels(result: Comparison) -> list[Panel]:
         Panel(measure, partial(_before_and_after, inputs, measure, text), "half", height)
         for measure, text in axes.items()
     ]
+
+
+def _likeliest(result: GroupedScreenResult) -> pd.DataFrame:
+    inclusion = result.inclusion
+    return inclusion[inclusion.mean().nlargest(_MOST_ROWS).index]
 
 
 def _inclusion(result: ScreenResult, inputs: pd.DataFrame, ax: Axes) -> None:
@@ -113,7 +116,7 @@ def _boxes(result: GroupedScreenResult, boxes: pd.DataFrame, ax: Axes) -> None:
         beside = row + np.linspace(-0.2, 0.2, len(values) + 2)[1:-1]
         ax.plot(values, beside, "o", color=colour, markersize=2.5, markeredgewidth=0, alpha=0.7)
     ax.axvline(result.threshold, color=SOFT, linewidth=0.8, linestyle=(0, (3, 3)))
-    name_rows(ax, list(boxes.columns))
+    name_rows(ax, list(boxes.columns), lines=2 if boxes.shape[1] <= 12 else 1)
     ax.set(xlim=(-0.02, 1.02), xlabel="inclusion probability", title="Over all groups")
 
 

@@ -12,7 +12,9 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
+from scipy.ndimage import gaussian_filter
 
+from discrepant.calibration.emulation import Emulator
 from discrepant.calibration.result import ConstrainResult
 from discrepant.core.text import percent
 from discrepant.report.outlines.constrain import ranked_parameters
@@ -36,6 +38,8 @@ from discrepant.report.plots.style import (
 
 _MOST_ROWS = 50
 _MOST_IN_PAIRS = 5
+_BINS = 12  # few enough that a bin is seldom empty by chance
+_PLAUSIBLE = "#5ba3cf"
 _BEST: dict[str, Any] = {"marker": "D", "color": FOUND, "mec": "white", "ls": "", "clip_on": False}
 _DENSITY = LinearSegmentedColormap.from_list("density", ["#dcecf5", MODEL, "#003a5d"])
 
@@ -63,7 +67,9 @@ def influence_panel(result: ConstrainResult) -> Panel:
     return Panel("influence", partial(_influence, influence), shape, height)
 
 
-def validation_panels(result: ConstrainResult, outputs: Iterable[str] | None = None) -> list[Panel]:
+def validation_panels(
+    result: ConstrainResult | Emulator, outputs: Iterable[str] | None = None
+) -> list[Panel]:
     """The outputs that are hardest to predict come first."""
     validated = result.outputs[result.outputs.index.isin(result.validation["output"])]
     names = chosen(outputs, list(validated.sort_values("skill").index), "output")
@@ -77,7 +83,7 @@ class _Range:
         self.row = result.parameters.loc[name]
         self.is_discrete = self.row["scale"] in ("levels", "category")
         self.levels = pd.Index(np.unique(result.design[name]))
-        self.edges = np.linspace(0, 1, (len(self.levels) if self.is_discrete else 16) + 1)
+        self.edges = np.linspace(0, 1, (len(self.levels) if self.is_discrete else _BINS) + 1)
 
     def place(self, values: Iterable[object]) -> np.ndarray:
         if self.is_discrete:
@@ -106,9 +112,12 @@ def _ranges(result: ConstrainResult, parameters: pd.DataFrame, ax: Axes) -> None
     for row, name in enumerate(parameters.index):
         axis = _Range(result, name)
         counts, _ = np.histogram(axis.place(result.samples[name]), axis.edges)
-        _shade(ax, axis.edges, [row - 0.32, row + 0.32], counts[np.newaxis])
+        base = row + 0.36
+        heights = np.where(counts > 0, np.maximum(0.72 * counts / max(counts.max(), 1), 0.05), 0)
+        ax.stairs(base - 0.72 * (counts == 0), axis.edges, baseline=base, fill=True, color=FAINT)
+        ax.stairs(base - heights, axis.edges, baseline=base, fill=True, color=_PLAUSIBLE)
     best = [_Range(result, name).place([value])[0] for name, value in parameters["best"].items()]
-    ax.plot(best, range(len(best)), **_BEST)
+    ax.plot(best, np.arange(len(best)) + 0.2, **_BEST)
     name_rows(ax, list(parameters.index))
     ax.set_xticks([0, 1], ["low end", "high end"])
     ax.set(xlim=(0, 1), xlabel="the range explored")
@@ -127,7 +136,7 @@ def _pairs(result: ConstrainResult, names: list[str], frame: Axes) -> None:
         across, up = ranges[column], ranges[row]
         if row == column:
             counts, _ = np.histogram(places[row], up.edges)
-            ax.stairs(counts, up.edges, fill=True, color=PALE_MODEL)
+            ax.stairs(counts, up.edges, fill=True, color=_PLAUSIBLE)
             ax.set_ylim(0, 1.1 * max(counts.max(), 1))
             bare_left(ax)
         else:
@@ -147,7 +156,9 @@ def _pairs(result: ConstrainResult, names: list[str], frame: Axes) -> None:
 
 
 def _shade(ax: Axes, across: Any, up: Any, counts: np.ndarray) -> None:
-    """Grey where no setting is plausible, and darker blue the more are."""
+    """Grey where no plausible setting was found, and darker blue the more are."""
+    found = counts > 0  # sampling noise is smoothed among these, so the region's edge stays put
+    counts = found * gaussian_filter(counts, 0.7) / gaussian_filter(found + 1e-9, 0.7)
     colours = _DENSITY.with_extremes(under=FAINT)
     top = 1.3 * max(counts.max(), 1)
     ax.pcolormesh(across, up, counts, cmap=colours, vmin=0.5, vmax=top, rasterized=True)
@@ -155,8 +166,8 @@ def _shade(ax: Axes, across: Any, up: Any, counts: np.ndarray) -> None:
 
 def _key() -> list[Artist]:
     return [
-        Patch(color=MODEL, label="plausible"),
-        Patch(color=FAINT, label="ruled out"),
+        Patch(color=_PLAUSIBLE, label="plausible"),
+        Patch(color=FAINT, label="none found"),
         Line2D([], [], label="best", **_BEST),
         Line2D([], [], color=INK, marker="o", markersize=2, linestyle="", label="members"),
     ]
@@ -173,7 +184,7 @@ def _influence(influence: pd.DataFrame, ax: Axes) -> None:
     colour_bar(ax, image, "influence")
 
 
-def _validation(result: ConstrainResult, name: str, ax: Axes) -> None:
+def _validation(result: ConstrainResult | Emulator, name: str, ax: Axes) -> None:
     runs = result.validation[result.validation["output"] == name]
     runs = runs.iloc[:: max(len(runs) // 1500, 1)]
     simulated, predicted, reach = runs["simulated"], runs["predicted"], 1.96 * runs["sd"]

@@ -84,9 +84,9 @@ def with_units(name: object, units: str | None) -> str:
     return f"{name} ({units})" if units and units != "1" else str(name)
 
 
-def name_rows(ax: Axes, names: Sequence[object], width: int = 26) -> None:
+def name_rows(ax: Axes, names: Sequence[object], width: int = 26, lines: int = 1) -> None:
     """Put names down the left, the first at the top, at heights 0, 1, 2 and so on."""
-    ax.set_yticks(range(len(names)), [label(name, width) for name in names], color=INK)
+    ax.set_yticks(range(len(names)), [label(name, width, lines) for name in names], color=INK)
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
@@ -131,6 +131,19 @@ def colour_bar(ax: Axes, image: ScalarMappable, text: str, **options: Any) -> Co
     bar.outline.set_visible(False)  # type: ignore[operator]
     bar.ax.tick_params(length=2)
     return bar
+
+
+def cells_image(ax: Axes, x: Any, y: Any, values: np.ndarray, **colours: Any) -> ScalarMappable:
+    """Values on y by x, given the cells' centres in any order. An image is quick at any size."""
+    rows, columns = np.argsort(y), np.argsort(x)
+    return ax.pcolorfast(
+        _edges(x[columns]), _edges(y[rows]), values[np.ix_(rows, columns)], **colours
+    )
+
+
+def _edges(centres: np.ndarray) -> np.ndarray:
+    beyond = np.pad(centres.astype(float), 1, "reflect", reflect_type="odd")
+    return (beyond[:-1] + beyond[1:]) / 2
 
 
 def dots(
