@@ -21,9 +21,13 @@ _PATIENCE = 60.0  # seconds of sampling, after which the rest is extrapolated
 
 
 class Timing(NamedTuple):
-    seconds: float
-    """To `WANTED` effective draws of the worst rho, with warm-up and without compilation."""
+    warm_up: float
+    sampling: float
     rho: np.ndarray
+
+    def seconds_to(self, draws: float) -> float:
+        """To so many effective draws of the worst rho, with warm-up and without compilation."""
+        return self.warm_up + self.sampling * draws / least_effective(self.rho)
 
 
 def least_effective(rho: np.ndarray) -> float:
@@ -53,7 +57,7 @@ def time_nuts(table: pd.DataFrame, inputs: list[str]) -> Timing:
     while least_effective(rho) < WANTED and sampling < _PATIENCE:
         more, seconds = advance()
         rho, sampling = np.concatenate([rho, more], axis=1), sampling + seconds
-    return Timing(warm_up + sampling * WANTED / least_effective(rho), rho)
+    return Timing(warm_up, sampling, rho)
 
 
 def _model(table: pd.DataFrame, inputs: list[str]) -> Any:

@@ -18,6 +18,7 @@ from studies._common import print_table
 
 SIZES = {50: "ten-sinusoidal", 120: "five-forgotten-input", 400: "eight-inputs"}
 SEEDS = range(3)
+LONG_RUN = 5000
 
 
 def main() -> None:
@@ -37,21 +38,25 @@ def race(rows: int, name: str) -> dict[str, Any]:
     case = CASES[name]
     table = case.draw(rows=rows, seed=rows)
     peer = time_nuts(table, case.names)
-    rates = []
-    for seed in SEEDS:
-        result, seconds = screen(table, method="pips", seed=seed)
+
+    def pips(**options: Any) -> tuple[float, float, float, float]:
+        result, seconds = screen(table, method="pips", **options)
         rho = result.posterior["posterior"]["rho"].to_numpy()
-        rates.append(least_effective(rho) / seconds)
+        gaps = np.abs(rho.mean(axis=(0, 1)) - peer.rho.mean(axis=(0, 1))) / rho.std(axis=(0, 1))
+        draws = least_effective(rho)
+        return seconds, draws, peer.seconds_to(draws) / seconds, gaps.max()
+
+    seconds, draws, ratio, gap = np.median([pips(seed=seed) for seed in SEEDS], axis=0)
     default = np.median([screen(table, seed=seed)[1] for seed in SEEDS])
-    gaps = np.abs(rho.mean(axis=(0, 1)) - peer.rho.mean(axis=(0, 1))) / rho.std(axis=(0, 1))
     return {
         "rows x inputs": f"{rows} x {case.inputs}",
-        f"NumPyro, s to {WANTED:,} draws": f"{peer.seconds:.1f}",
-        "pips, draws a second": f"{np.median(rates):.0f}",
-        "pips, times as fast": f"{np.median(rates) * peer.seconds / WANTED:.1f}",
-        "default, s": f"{default:.1f}",
-        "default, times as fast": f"{peer.seconds / default:.1f}",
-        "largest gap in mean rho, sd": float(gaps.max()),
+        f"NumPyro to {WANTED:,} draws": f"{peer.seconds_to(WANTED):.1f} s",
+        "pips": f"{draws:,.0f} draws in {seconds:.1f} s",
+        "pips, times as fast": f"{ratio:.1f}",
+        f"with min_draws={LONG_RUN}": f"{pips(min_draws=LONG_RUN)[2]:.1f}",
+        "default": f"{default:.1f} s",
+        "default, times as fast": f"{peer.seconds_to(WANTED) / default:.1f}",
+        "largest gap in mean rho": f"{gap:.2f} sd",
     }
 
 

@@ -71,7 +71,8 @@ def screen(
         published: The settings of the published methods.
         threshold: The inclusion probability above which an input is flagged.
         precision: The Monte Carlo error that each inclusion probability must get below.
-        min_draws: The draws that each of the four chains makes before it may stop.
+        min_draws: The draws that each of the four chains makes before it may stop. For pips,
+            the draws of the full model, by default 1,000.
         max_draws: The draws after which a chain gives up. The default falls with the rows.
         seed: The same seed gives the same result, whatever the number of workers.
         workers: The number of processes; by default one a core.

@@ -95,11 +95,13 @@ class Run:
 
         full_target = partial(PublishedTarget, inclusion=None, settings=settings)
         chains = self._warmed_up(full_target, rounds=(24, 60, 150))
-        full_model = pooled([chains.advance(self._effort(5).least_draws, warming_up=False)])
+        full_model = pooled([chains.advance(self._effort(10).least_draws, warming_up=False)])
         chains.target_of = partial(AveragedTarget, chances=chances, settings=settings)
         for sweeps in 24, 60, 120:
             chains.warm(sweeps)
-        drawn = self._sampled(chains, lambda draws: weighted(draws).chances, self._effort(4))
+        effort = self._effort(4)  # beyond a few hundred draws, only the precision asks for more
+        effort = replace(effort, least_draws=min(effort.least_draws, 400))
+        drawn = self._sampled(chains, lambda draws: weighted(draws).chances, effort)
         return Outcome(drawn, full_model=full_model, ratio_estimate=weighted(full_model))
 
     def _with_indicators(self, target_of: Callable[[Problem, Blocks], Target]) -> Sample:
