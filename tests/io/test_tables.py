@@ -64,6 +64,7 @@ SAME = {
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
     "empty column": CLEAN.replace("\n", ",\n"),
     "typography": CLEAN.replace("-3.5", "\N{MINUS SIGN}\N{FULLWIDTH DIGIT THREE}.5"),
+    "fortran": CLEAN.replace("0.125", "1.25D-01").replace("800", "8.d2"),
     "numpy header": "# " + CLEAN,
     "day first": with_dates("13/01/2024 10:00", "14/01/2024 11:30", "01/02/2024"),
     "month first": with_dates("1/13/24 10:00 AM", "1/14/24 11:30 AM", "2/1/24 12:00 AM"),
@@ -170,6 +171,14 @@ def test_other_columns_settle_a_comma(read):
     assert read("a;b\n1,234;0,5\n7;1\n")["a"].tolist() == [1.234, 7]
     assert read('a,b\n"1,234",0.5\n7,1\n')["a"].tolist() == [1234, 7]
     assert read('a,b\n"1,234","3,600.5"\n0.5,1\n')["a"].tolist() == [1234, 0.5]
+
+
+@pytest.mark.parametrize("dress", ["({})", "{}-", "{}%", "{} mm", "${}"])
+def test_dressed_numbers_are_not_taken_for_labels(read, dress):
+    frame = read("run,x\n" + "".join(f"{n}a,{dress.format(n + 0.5)}\n" for n in range(4)))
+    assert [mostly_numbers(frame[name]) for name in frame] == [False, True]
+    with pytest.raises(InputError, match="on line 2, which is not a number"):
+        numbers(frame, "x")
 
 
 def test_missing_values(read):

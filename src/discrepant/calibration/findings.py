@@ -61,9 +61,8 @@ def _levels_row(axis: Any, plausible: Floats, best: Floats) -> dict[str, Any]:
 def next_wave(space: Space, region: Region, misfits: Floats | None, runs: int) -> pd.DataFrame:
     """The best plausible setting, then others as far from each other as can be."""
     chosen: list[int] = []
-    if len(region.points) and runs:
-        first = 0 if misfits is None else int(misfits.argmin())
-        chosen = spread_out(space.centred(region.points), runs, first)
+    if misfits is not None and len(region.points) and runs:
+        chosen = spread_out(space.centred(region.points), runs, int(misfits.argmin()))
     return space.settings(region.points[chosen]).rename_axis("run")
 
 

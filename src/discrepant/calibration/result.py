@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.result import Result
+from discrepant.core.text import percent
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -31,7 +31,7 @@ class ConstrainResult(Result):
     """Plausible settings, spread evenly over the region: a column a parameter, for pair plots.
     It has no rows if the region is empty."""
     next_wave: pd.DataFrame
-    """Plausible settings far from each other, to run next."""
+    """Plausible settings far from each other, to run next. There are none if no output is used."""
     design: pd.DataFrame
     """The members' settings."""
     outputs: pd.DataFrame
@@ -87,7 +87,7 @@ class ConstrainResult(Result):
                 f"The nearest has an implausibility of {self.least_implausibility:,.1f}, against "
                 f"a cut of {self.cut:.1f}.",
             ]
-        share = _percent(self.plausible_fraction)
+        share = percent(self.plausible_fraction)
         narrowed = self.parameters[self.parameters["kept"] < 0.9].sort_values("kept").index
         return [
             f"{share} of parameter space remains plausible on {used}.",
@@ -140,8 +140,3 @@ class ConstrainResult(Result):
             "next_wave": self.next_wave,
             "plausible_settings": self.samples,
         }
-
-
-def _percent(share: float) -> str:
-    digits = np.format_float_positional(100 * share, 2 + (share >= 0.1), fractional=False, trim="-")
-    return f"{digits}%" if share >= 1e-6 else f"A share of {share:.1e}"

@@ -94,7 +94,7 @@ def _values(text: pa.Array) -> pa.Array:
     """The cells in plain spelling, and null where they say that there is no value."""
     if pc.all(pc.string_is_ascii(text)).as_py() is False:
         text = pa.array(map(spellings.plain, text.to_pylist()), text.type)
-    text = pc.ascii_trim_whitespace(text)
+    text = pc.replace_substring_regex(pc.ascii_trim_whitespace(text), spellings.FORTRAN, r"\1e\2")
     return pc.if_else(pc.is_in(pc.ascii_lower(text), _MISSING), None, text)
 
 

@@ -53,7 +53,7 @@ def mostly_numbers(column: pd.Series) -> bool:
     cells = [
         cell for cell in map(str, column.dropna().iloc[:1000]) if not spellings.is_missing(cell)
     ]
-    return 2 * sum(map(spellings.is_number, cells)) > len(cells)
+    return 2 * sum(map(spellings.is_meant_as_number, cells)) > len(cells)
 
 
 def numbers(frame: pd.DataFrame, column: str) -> Floats:

@@ -18,6 +18,8 @@ DECIMAL_COMMA = rf"[-+]?((\d+|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d+)?{_EXPONENT}|(?i:
 EITHER = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 """A number whose mark could set off decimals or thousands."""
 SPACED = r"[-+]?[1-9]\d{0,2}([ ']\d{3})+([.,]\d+)?"
+FORTRAN = r"^([-+]?(?:\d+\.\d*|\.\d+))[dD]([-+]?\d+)$"
+"""A number such as 1.5D-3, with its two parts as groups."""
 
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _CLOCK = r"(,?[ T]+\d{1,2}:\d{2}.*)?"
@@ -28,11 +30,16 @@ DATE = (
 )
 
 _NUMBER = re.compile("|".join((PLAIN, THOUSANDS_COMMAS, DECIMAL_COMMA, SPACED)))
+_DIGITS = r"[-+]?\d[\d.,]*"
+_DRESSED = re.compile(
+    rf"\({_DIGITS}\)|{_DIGITS} ?[-%$€£]|-?[$€£] ?{_DIGITS}|[-+]?\d+[.,]\d+ \S{{1,8}}"
+)
+_FORTRAN = re.compile(FORTRAN)
 _DATE = re.compile(DATE)
 
 
 def plain(cell: str) -> str:
-    """A cell without padding or typographic forms of digits, spaces and the minus sign."""
+    """A cell without padding, typographic forms of digits and signs, or Fortran's exponent."""
     if not cell.isascii():
         cell = "".join(
             letter
@@ -40,7 +47,7 @@ def plain(cell: str) -> str:
             else unicodedata.normalize("NFKC", letter)
             for letter in cell  # a raised 2 or a half must not turn into digits
         ).replace("\N{MINUS SIGN}", "-")
-    return cell.strip()
+    return _FORTRAN.sub(r"\1e\2", cell.strip())
 
 
 def is_missing(cell: str) -> bool:
@@ -49,6 +56,11 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(plain(cell)) is not None
+
+
+def is_meant_as_number(cell: str) -> bool:
+    """Whether a cell is a number, if need be in a dress such as `(9.5)`, `12%` or `3.5 mm`."""
+    return is_number(cell) or _DRESSED.fullmatch(plain(cell)) is not None
 
 
 def is_value(cell: str) -> bool:
