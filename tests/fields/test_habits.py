@@ -249,3 +249,43 @@ def test_one_pressure_level_is_not_compared_with_another(make, matched):
     with pytest.raises(InputError, match=r"85000 Pa in the ensemble and 500 hPa"):
         matched(make.members(at("plev", 85000, "Pa")), at("level", 500, "hPa"))
     assert "1.5 m" in matched(make.members(at("height", 1.5, "m")), at("height", 2, "m")).notes
+
+
+@pytest.mark.parametrize("bounds", [False, True])
+def test_a_climatology_by_cdo_is_not_its_last_year(make, matched, bounds):
+    cycle = make.monthly(np.arange(12) + 12, "2002-01", bounds=bounds)
+    cycle.attrs["history"] = "Mon Jan 01 12:00:00 2024: cdo ymonmean in.nc out.nc"
+    assert_allclose(matched(make.members(make.monthly(range(36))), cycle).members[0], cycle.t)
+
+
+def test_means_without_bounds_are_not_instants(make, matched):
+    days = pd.date_range("2000", periods=24)
+    composites = dated([3.5, 11.5, 19.5], days[::8], cell_methods="time: mean")
+    assert_allclose(
+        matched(make.members(dated(range(24), days)), composites).members[0], composites
+    )
+
+
+def test_a_regular_grid_in_a_group_with_two_dimensional_places(make, matched, tmp_path):
+    fine = make.globe(10, np.random.default_rng(0).random((18, 36)))
+    lat, lon = (each.rename(lat="y", lon="x").variable for each in xr.broadcast(fine.lat, fine.lon))
+    product = xr.DataArray(fine.values, {"lat": lat, "lon": lon}, ("y", "x"), "t").T
+    product.to_netcdf(tmp_path / "obs.nc", group="Grid")
+    runs = make.members(make.globe(30))
+    assert_allclose(matched(runs, tmp_path / "obs.nc").observed, matched(runs, fine).observed)
+
+
+def test_coordinates_that_are_not_latitudes_do_not_borrow_them(make, matched):
+    field = make.globe(30)
+    with pytest.raises(InputError, match="No latitude was found in the observations"):
+        matched(make.members(field), field.assign_coords(lat=90 - field.lat))
+    assert "the other side's" in matched(make.members(field), field.drop_vars(field.coords)).notes
+
+
+def test_hybrid_levels_are_not_pressures(make, matched):
+    def levels(values, **attrs):
+        return xr.DataArray([1.0, 2], {"lev": ("lev", values, {"units": "hPa", **attrs})}, name="t")
+
+    model = levels([500, 992.5], long_name="hybrid level at midpoints")
+    with pytest.raises(InputError, match="Interpolate one side first"):
+        matched(make.members(model), levels([500, 1000]))

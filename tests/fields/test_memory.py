@@ -41,9 +41,9 @@ def test_seasons_of_observations_with_gaps(make, matched, small_blocks, block, c
 def test_memory_does_not_follow_the_length_of_the_record(
     make, matched, small_blocks, tmp_path, gaps
 ):
-    small_blocks(100_000)
+    small_blocks(60_000)  # a year, so that even the short record takes several
     peaks = []
-    for years in 2, 2, 20:  # the first run pays for imports
+    for years in 1, 3, 15:  # the first run pays for imports
         record = make.monthly(np.ones((12 * years, 5_000)))
         record.t[5, 0] = np.nan if gaps else 1
         make.members(record.fillna(1), 2).to_netcdf(tmp_path / "runs.nc")

@@ -96,6 +96,12 @@ def is_vertical(name: Hashable, variable: xr.Variable | None) -> bool:
     )
 
 
+def follows_terrain(level: xr.Variable) -> bool:
+    """Whether these are a model's own levels, whose values only resemble pressures or heights."""
+    names = attribute(level, "standard_name") + attribute(level, "long_name")
+    return "formula_terms" in level.attrs or bool(re.search("hybrid|sigma", names))
+
+
 def bounds_of(dataset: xr.Dataset, name: Hashable) -> xr.Variable | None:
     """A coordinate's cell bounds, with the corners last. Files often name ones that they lack."""
     coordinate = dataset.variables[name]

@@ -44,9 +44,9 @@ def check_magnitude(
         return
     said = " and ".join(f"{side.units or 'none'!r} for {side.place}" for side in sides)
     raise InputError(
-        f"For {name}, {finding}, which looks like a mistake in the units. The labels are {said}. "
-        "Give the true units with --units (the ensemble's) or --obs-units, even if the labels are "
-        "right."
+        f"For {name}, {finding}, which looks like a mistake in the units, or anomalies on one "
+        f"side. The labels are {said}. Give the true units with --units (the ensemble's) or "
+        "--obs-units, even if the labels are right."
     )
 
 

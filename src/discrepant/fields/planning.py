@@ -96,8 +96,8 @@ def plan_variable(
     refuse_unlike_totals(runs.units, seen.units)
 
     ours, theirs = _prepared(runs.layout, seen.layout, request, notes)
-    ours, theirs, levels = layouts.paired(ours, theirs, pair.name, notes)
     space = plan_space(ours.grid, theirs.grid, request.regions, notes)
+    ours, theirs, levels = layouts.paired(ours, theirs, pair.name, notes)
     time = _plan_time(runs.records, counts, record.timeline, members, request.time, notes)
     sizes, coords = _compared_cells(pair.name, time, levels, space)
     if errors and (time.averages or space.averages):

@@ -47,7 +47,7 @@ class Reduction:
     least: tuple[float, float] = COMPLETE, COMPLETE
     """The share of a part, and of a compared time, that must have values."""
     valid_parts: np.ndarray | None = None
-    """Where the observations have each part, packed into bits along the cells."""
+    """Where the observations have each part, as a row of bits."""
     valid: Booleans | None = None
 
     def fields(self, share: Share, notes: Notes) -> tuple[Floats, bool]:
@@ -60,7 +60,8 @@ class Reduction:
         for rows, parts, gaps in self.parts(share, notes):
             wanted = np.ones(parts.shape, bool)
             if self.valid_parts is not None:  # completeness is judged by what was observed
-                wanted &= np.unpackbits(self.valid_parts[rows], -1, parts.shape[-1]).view(bool)
+                bits = np.unpackbits(self.valid_parts[rows], 1, parts[0, 0].size)
+                wanted &= bits.reshape(parts.shape[1:]).view(bool)
             present = wanted & ~np.isnan(parts)
             terms = np.moveaxis(np.stack([np.where(present, parts, 0), present, wanted]), 2, 0)
             added = lengths[:, rows] @ terms.reshape(len(terms), -1)

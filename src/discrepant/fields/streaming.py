@@ -128,12 +128,9 @@ class SlabReader:
         least = 0.5, 0.0 if shared else COMPLETE
         self._observing = replace(self._observing, by_parts=True, least=least)
         if shared:
-            valid = np.concatenate(
-                [
-                    np.packbits(self._job.space.ensemble.carried(~np.isnan(parts[0])), axis=-1)
-                    for _, parts, _ in self._observing.parts(self._share, self._notes)
-                ]
-            )
+            blocks = self._observing.parts(self._share, self._notes)
+            masks = (self._job.space.ensemble.carried(~np.isnan(each[0])) for _, each, _ in blocks)
+            valid = np.concatenate([np.packbits(each.reshape(len(each), -1), 1) for each in masks])
             self._running = replace(self._running, by_parts=True, valid_parts=valid)
         self._notes.add(
             f"The observations of {self._job.name} have gaps in time. A month counts if half of "

@@ -88,6 +88,8 @@ def open_gridded(origin: Origin, wanted: Callable[[str], bool] | None = None) ->
             file = on_failure.enter_context(netCDF4.Dataset(origin))
             if file.disk_format == "NETCDF3":
                 _refuse_if_cut_short(origin, file)
+            while not file.variables and len(file.groups) == 1:  # as in satellite products
+                (file,) = file.groups.values()
             # Xarray spends most of its time on a history file's hundreds of other variables.
             for name in [name for name in file.variables if wanted and not wanted(name)]:
                 del file.variables[name]

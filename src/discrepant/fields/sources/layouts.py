@@ -12,10 +12,8 @@ from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, Texts, texts
-from discrepant.fields.space.axes import SAME_PLACE
-from discrepant.fields.space.grid_reading import coordinate_name, read_grid
+from discrepant.fields.space.grid_reading import coordinate_name, read_grid, with_plain_places
 from discrepant.fields.space.grids import Grid
-from discrepant.fields.space.regridding import borrowed
 from discrepant.fields.units import conversion
 from discrepant.fields.weights import as_text, shared_positions
 
@@ -50,7 +48,7 @@ def read_layout(
     dataset: xr.Dataset, name: str, apart: Collection[Hashable], place: str, notes: Notes
 ) -> Layout:
     """`apart` are the dimensions of members and time."""
-    dataset = _with_fixed_places(dataset, apart, place)
+    dataset = with_plain_places(dataset, apart, place)
     variable = dataset.variables[name]
     sizes = {dim: size for dim, size in variable.sizes.items() if dim not in apart}
     grid, distinct = read_grid(dataset, name, list(sizes), place, notes)
@@ -63,18 +61,6 @@ def read_layout(
     }
     kept = {dim: distinct.get(dim, np.arange(size)) for dim, size in sizes.items()}
     return Layout(sizes, coords, grid, kept, tuple(dim for dim in sizes if dim not in grid.sizes))
-
-
-def _with_fixed_places(dataset: xr.Dataset, apart: Collection[Hashable], place: str) -> xr.Dataset:
-    """Joining files repeats a grid's latitudes for each member, and WRF does so for each time."""
-    fixed = {}
-    for key, each in dataset.variables.items():
-        along = [dim for dim in each.dims if dim in apart]
-        if 0 < len(along) < each.ndim and cf.direction(key, each):
-            fixed[key], last = (each.isel(dict.fromkeys(along, at)) for at in (0, -1))
-            if (abs(fixed[key].values - last.values) > SAME_PLACE).any():
-                raise InputError(f"{key} in {place} changes along {listing(along)}. Regrid first.")
-    return dataset.assign_coords(fixed) if fixed else dataset
 
 
 def parse_selection(select: Texts | Mapping[str, Any] | None) -> dict[str, Any]:
@@ -121,11 +107,15 @@ def with_shared_grid(ensemble: Layout, observed: Layout, notes: Notes) -> tuple[
     """A side with no latitudes takes the other's grid, if it has the same dimensions."""
 
     def lent(bare: Layout, other: Layout, place: str) -> Layout:
-        if bare.grid.sizes or not borrowed(other.grid, bare.sizes, bare.coords):
+        dims = other.grid.sizes
+        fits = dims and all(bare.sizes.get(dim) == size for dim, size in dims.items())
+        labelled = [dim for dim in dims if dim in bare.coords and dim in other.coords]
+        alike = all(np.array_equal(bare.coords[dim], other.coords[dim]) for dim in labelled)
+        if bare.grid.sizes or not (fits and alike):
             return bare
         notes.add(f"With no coordinates in {place}, the cells were taken to be the other side's.")
-        others = tuple(dim for dim in bare.others if dim not in other.grid.sizes)
-        kept = bare.kept | {dim: other.kept[dim] for dim in other.grid.sizes}
+        others = tuple(dim for dim in bare.others if dim not in dims)
+        kept = bare.kept | {dim: other.kept[dim] for dim in dims}
         return replace(bare, grid=other.grid, others=others, kept=kept)
 
     return lent(ensemble, observed, ENSEMBLE), lent(observed, ensemble, OBSERVATIONS)
@@ -187,6 +177,8 @@ def _common(
                 f"{theirs} has {lengths[0]:,} values in the ensemble and {lengths[1]:,} in the "
                 "observations, and no coordinate to match them by."
             )
+        if lengths[0] > 1 and (ours in ensemble.coords or theirs in observed.coords):
+            notes.add(f"Matched {theirs} by position, because only one side has its values.")
         kept = ensemble.kept.get(ours, [0]), observed.kept.get(theirs, [0])
         return np.intersect1d(*kept, return_indices=True)[1:]
     these, those = ensemble.labels(ours), observed.labels(theirs)
@@ -198,9 +190,7 @@ def _common(
     }
     if ways == {"up", "down"} and old and conversion(old, "m") is not None:  # heights and depths
         these = -these
-    hybrid = {
-        "formula_terms" in e.coords[d].attrs for e, d in ((ensemble, ours), (observed, theirs))
-    }
+    hybrid = {cf.follows_terrain(each) for each in (ensemble.coords[ours], observed.coords[theirs])}
     if change is not None and np.array_equal(change(these), those):
         return np.arange(len(these)), np.arange(len(those))
     here = there = np.zeros(0, int)

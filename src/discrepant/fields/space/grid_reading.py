@@ -1,12 +1,12 @@
 """Finding the horizontal grid that a variable lies on."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
 import xarray as xr
 
 from discrepant.core.arrays import Floats, Integers
-from discrepant.core.errors import InputError, counted
+from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
 from discrepant.fields.space.axes import SAME_PLACE, Axis, distinct, midway_bounds, usable_bounds
@@ -42,6 +42,32 @@ def read_grid(
             if axis.dim is not None:
                 kept[axis.dim] = positions
     return Rectilinear(**axes), kept
+
+
+def with_plain_places(dataset: xr.Dataset, apart: Collection[Hashable], place: str) -> xr.Dataset:
+    """Latitudes and longitudes without the dimensions along which they only repeat.
+
+    Joining files repeats them for each member, and WRF does so for each time; those are `apart`.
+    A regular grid may also be written with both in two dimensions.
+    """
+    places = {key: each for key, each in dataset.variables.items() if cf.direction(key, each)}
+    fixed = {}
+    for key, each in places.items():
+        along = [dim for dim in each.dims if dim in apart]
+        if 0 < len(along) < each.ndim:
+            fixed[key], last = (each.isel(dict.fromkeys(along, at)) for at in (0, -1))
+            if (abs(fixed[key].values - last.values) > SAME_PLACE).any():
+                raise InputError(f"{key} in {place} changes along {listing(along)}. Regrid first.")
+    maps = {key: each for key, each in (places | fixed).items() if each.ndim == 2}
+    rows = {
+        key: each.isel({dim: 0})
+        for key, each in maps.items()
+        for at, dim in enumerate(each.dims)
+        if (np.ptp(each.values, axis=at) <= SAME_PLACE / 100).all() and min(each.shape) > 1
+    }
+    if len(rows) == len(maps):
+        fixed |= rows
+    return dataset.assign_coords(fixed) if fixed else dataset
 
 
 def coordinate_name(

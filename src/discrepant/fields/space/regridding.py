@@ -1,11 +1,9 @@
 """Bringing two horizontal grids onto one."""
 
 import math
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import xarray as xr
 from scipy import sparse
 
 from discrepant.core.arrays import Integers
@@ -203,12 +201,3 @@ def _at_observed(ensemble: Grid, observed: Scattered, cells: Integers, notes: No
     shape = len(cells), cell_count(ensemble)
     weights = sparse.csr_array((np.ones(len(found)), (found, cells[found])), shape=shape)
     return Regridding(observed, Means(weights), unchanged(observed))
-
-
-def borrowed(grid: Grid, sizes: dict[Hashable, int], labels: dict[Hashable, xr.Variable]) -> bool:
-    """Whether a variable with no coordinates of its own lies on this grid, by its dimensions."""
-    if not grid.sizes or any(sizes.get(dim) != size for dim, size in grid.sizes.items()):
-        return False
-    theirs = grid.labels if isinstance(grid, Scattered) else {}
-    shared = set(labels) & set(theirs)
-    return all(np.array_equal(labels[dim].values, theirs[dim].values) for dim in shared)

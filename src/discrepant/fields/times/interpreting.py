@@ -190,7 +190,10 @@ def _without_bounds(
         start = np.where(into < length, months - into, months - months % 12 + part.first)
     else:
         lengths = np.minimum(np.append(gaps, np.inf), np.median(gaps))
-        return Series(stamps, calendar, np.column_stack([days, days + lengths]), instants=True)
+        if stamps.are_means:
+            notes.add(f"With no time bounds in {place}, each mean was taken to begin at its stamp.")
+        bounds = np.column_stack([days, days + lengths])
+        return Series(stamps, calendar, bounds, instants=not stamps.are_means)
     if least > LONGEST_MONTH:
         first = span_text(start[0], start[0] + length)
         notes.add(f"With no time bounds in {place}, the first step was taken to be {first}.")

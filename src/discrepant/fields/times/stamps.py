@@ -27,6 +27,7 @@ _DAYS = {
 }
 _MONTHS = {"month": 1, "year": 12, "common_year": 12}
 _MOST_DAYS = 1e8
+_BY_CDO = re.compile(r"\by(mon|seas|day)(mean|avg)\b")
 _DATE_TEXT = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[ _T](\d\d):(\d\d)(?::(\d\d))?Z?)?")
 
 
@@ -44,6 +45,8 @@ class Stamps:
     """Whether a model of the CAM family wrote them. Those stamp a mean at the end of its month."""
     from_ncra: bool = False
     """Whether NCO's ncra had a hand in them. It averages time bounds like any other variable."""
+    are_means: bool = False
+    """Whether the file says that its values are means over time, and not instants."""
 
     @property
     def keys(self) -> np.ndarray:
@@ -64,7 +67,7 @@ class Stamps:
         """What is equal when two axes are the same."""
         content = tuple(self.values) if self.values.dtype.kind == "O" else self.values.tobytes()
         bounds = None if self.bounds is None else self.bounds.tobytes()
-        marks = self.climatological, self.from_cam, self.from_ncra
+        marks = self.climatological, self.from_cam, self.from_ncra, self.are_means
         return self.dim, content, bounds, self.calendar or self.units, marks
 
     def take(self, steps: Integers) -> "Stamps":
@@ -139,8 +142,15 @@ def _read(dataset: xr.Dataset, name: Hashable, dim: Hashable | None, place: str)
     date = dataset.variables.get("date", time)
     from_cam = date is not dataset.variables[name] and date.dtype.kind == "i"
     from_cam |= str(dataset.attrs.get("source")) in ("CAM", "EAM")
-    from_ncra = "ncra " in str(dataset.attrs.get("history"))
-    return Stamps(dim, days, calendar, bounds, units, climatological, from_cam, from_ncra)
+    history = str(dataset.attrs.get("history"))
+    if _BY_CDO.search(history) and len(days) > 1 and np.ptp(days) < 366 and not climatological:
+        climatological = True  # though its stamps, and perhaps its bounds, are of the last year
+        bounds = bounds if bounds is not None and np.ptp(bounds) > 397 else None
+    are_means = bounds is None and any(
+        "time: mean" in cf.attribute(each, "cell_methods") for each in dataset.variables.values()
+    )
+    marks = climatological, from_cam, "ncra " in history, are_means
+    return Stamps(dim, days, calendar, bounds, units, *marks)
 
 
 def _decoded(raw: np.ndarray, units: str, calendar_name: str) -> tuple[Calendar | None, Floats]:
