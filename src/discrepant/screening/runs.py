@@ -26,7 +26,7 @@ def emulate(
     others = [column for column in runs.columns if column not in (output, *columns.values())]
     in_data = match_names(others, data.columns)
     for column in others:
-        if reason := "constant" if runs[column].nunique() < 2 else reason_to_skip(runs, column):
+        if reason := "constant" if runs[column].nunique() == 1 else reason_to_skip(runs, column):
             notes.add(
                 f"The runs' column {column!r} is not an input of the emulator: it is {reason}."
             )
@@ -42,7 +42,10 @@ def emulate(
 
     inputs = {name: column_values(runs, column) for name, column in columns.items()}
     outputs = numbers(runs, output)
-    whole = ~np.any([is_missing(values) for values in (outputs, *inputs.values())], axis=0)
+    gaps = {name: is_missing(values) for name, values in (inputs | {output: outputs}).items()}
+    if empty := [name for name, gap in gaps.items() if gap.all()]:
+        raise InputError(f"{empty[0]!r} has no usable value in any run.")
+    whole = ~np.any(list(gaps.values()), axis=0)
     if not whole.all():
         notes.add(f"Left out {counted((~whole).sum(), 'run')} with a missing or infinite value.")
     model = EmulatedModel({name: values[whole] for name, values in inputs.items()}, outputs[whole])
