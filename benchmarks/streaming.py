@@ -25,7 +25,6 @@ CHECK = "-m", "discrepant", "check", "run_*.nc", "--obs", "obs.nc", "--error", "
 CASES = {
     "xarray and dask: the DJF and JJA means, with no test": ("-c", PEER),
     "`check --seasons DJF,JJA`: 27,648 cells": (*CHECK, "--seasons", "DJF,JJA"),
-    "`check --bands 30`, month by month: 360 cells": (*CHECK, "--bands", "30"),
     "`check`, month by month: 829,440 cells": CHECK,
 }
 

@@ -200,6 +200,11 @@ def test_limits_are_refused_before_allocating(matched, tmp_path, sizes, what):
         matched(tmp_path / "runs.nc", tmp_path / "obs.nc")
 
 
+def test_too_many_files_are_refused_before_any_is_opened(make, matched):
+    with pytest.raises(InputError, match="200,001 files"):
+        matched([xr.Dataset()] * 200_001, make.scalar())
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -210,6 +215,7 @@ def test_limits_are_refused_before_allocating(matched, tmp_path, sizes, what):
         ({"period": "2001:2000"}, "ends before"),
         ({"period": "2000"}, "neither side has dated"),
         ({"bands": 0}, "degrees wide"),
+        ({"boxes": dict.fromkeys(range(2001), (0, 9))}, "limit of 2,000"),
         ({"boxes": "A=270:315,-15:15"}, "south to north"),
         ({"masks": "nowhere.nc"}, "no NetCDF file"),
         ({"select": "lev=1"}, "no dimension 'lev'"),

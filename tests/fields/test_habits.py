@@ -215,11 +215,15 @@ def test_amounts_of_rain_over_unlike_times_are_refused(make, matched):
         matched(make.members(wrf), days)
 
 
-def test_a_flux_with_the_other_sign_convention_is_refused(make, matched):
+def test_a_flux_with_the_other_sign_convention_is_refused(make, matched, command, tmp_path):
     flux = make.globe(30, 80 + 30 * np.random.default_rng(0).normal(size=(6, 12)), "W m-2")
-    with pytest.raises(InputError, match=r"opposite sign.*--obs-var"):
-        matched(make.members(flux), flux.copy(data=2 - flux))
-    assert_allclose(matched(make.members(flux), -flux, obs_variables="-t").observed, flux)
+    make.members(flux).to_netcdf(tmp_path / "runs.nc")
+    flux.copy(data=2 - flux).to_netcdf(tmp_path / "obs.nc")
+    typed = tmp_path / "runs.nc", "--obs", tmp_path / "obs.nc"
+    with pytest.raises(InputError, match=r"opposite sign.*--obs-var='-\(t\)'"):
+        command(*typed)
+    assert_allclose(command(*typed, "--obs-var=-(t)")["cells"].observed, flux - 2)
+    assert "opposite sign" in " ".join(command(*typed, "--obs-units", "W m-2")["notes"])
     assert matched(make.members(flux), xr.full_like(flux, -80)).notes == ""
 
 

@@ -19,6 +19,14 @@ def small_blocks(monkeypatch):
     return of
 
 
+def peak(function, *arguments, **options):
+    tracemalloc.start()
+    function(*arguments, **options)
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return most
+
+
 @pytest.mark.parametrize("block", [1, 2_000, 2**22])
 @pytest.mark.parametrize("calendar", ["standard", "360_day"])
 def test_seasons_of_observations_with_gaps(make, matched, small_blocks, block, calendar):
@@ -48,8 +56,12 @@ def test_memory_does_not_follow_the_length_of_the_record(
         record.t[5, 0] = np.nan if gaps else 1
         make.members(record.fillna(1), 2).to_netcdf(tmp_path / "runs.nc")
         record.to_netcdf(tmp_path / "obs.nc")
-        tracemalloc.start()
-        matched(tmp_path / "runs.nc", tmp_path / "obs.nc", seasons="ANN")
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
+        peaks.append(peak(matched, tmp_path / "runs.nc", tmp_path / "obs.nc", seasons="ANN"))
     assert peaks[2] < 1.5 * peaks[1]
+
+
+def test_members_share_one_copy_of_a_long_time_axis(make, matched):
+    hours = {"time": ("time", np.arange(20_000), {"units": "hours since 2000-01-01"})}
+    run = xr.DataArray(np.ones(20_000), hours, name="t")
+    few, many = (peak(matched, [run] * count, make.scalar()) for count in (2, 12))
+    assert many - few < 2 * run.nbytes

@@ -132,13 +132,14 @@ def refuse_unlike_totals(ours: SideUnits, theirs: SideUnits) -> None:
             "run. Take its differences in time first. If that is done, give the units that it now "
             "has with --units or --obs-units."
         )
-    totals = any(
+    unlike = ours.step and theirs.step and not 0.8 < ours.step / theirs.step < 1.25
+    totals = (
         entry.is_total and side.override is None and not is_rate(entry.units)
         for side in (ours, theirs)
         for entry in side.entries
         if side.expression.keeps_units
     )
-    if totals and ours.step and theirs.step and not 0.8 < ours.step / theirs.step < 1.25:
+    if unlike and any(totals):
         raise InputError(
             f"The values are totals over time steps, of {ours.step:g} days in the ensemble and "
             f"{theirs.step:g} in the observations. Give them as rates, such as mm/day or "

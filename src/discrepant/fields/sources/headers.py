@@ -21,7 +21,8 @@ MAX_LENGTH = 50_000_000
 _FILES_A_TASK = 100
 _MANY_FIELDS = 10
 _MOST_LABELS = 100_000
-_AMOUNT = re.compile("precipitation|rainfall|accum", re.IGNORECASE)
+_RAIN = re.compile("precipitation|rainfall", re.IGNORECASE)
+_DEPTH = re.compile(r"[mc]?m|millimet(er|re)s?|in(ch(es)?)?|kg\W*m\W*2")
 
 
 @dataclass(frozen=True)
@@ -112,9 +113,12 @@ def _sharing(headers: Iterable[Header]) -> list[Header]:
 def _entry(variable: xr.Variable) -> Entry:
     units, stored = cf.units_of(variable), np.dtype(variable.encoding.get("dtype", float))
     packing = abs(float(variable.encoding.get("scale_factor", 0))) * (stored.kind in "iu")
-    said = (cf.attribute(variable, key) for key in ("standard_name", "long_name", "GRIB_stepType"))
-    is_total = "time: sum" in cf.attribute(variable, "cell_methods")
-    is_total |= bool(units and _AMOUNT.search(" ".join(said)))
+    said = " ".join(cf.attribute(variable, key) for key in ("standard_name", "long_name"))
+    is_total = (
+        "time: sum" in cf.attribute(variable, "cell_methods")
+        or cf.attribute(variable, "GRIB_stepType") == "accum"
+        or bool(_RAIN.search(said) and _DEPTH.fullmatch(units))
+    )
     is_running = cf.attribute(variable, "description").startswith("ACCUMULATED")  # as WRF has it
     return Entry(variable.dims, units, variable.dtype, packing, is_total, is_running)
 
