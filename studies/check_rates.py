@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,17 +11,16 @@ import xarray as xr
 from scipy.stats import binom, norm, t
 
 from discrepant import Covariance, Sampler
-from discrepant.core.executor import run_tasks
 from discrepant.ensemble import describe
 from discrepant.ensemble.diagnostic import diagnose
 from discrepant.ensemble.pieces import gather, pieces
 from discrepant.ensemble.pooled import pooled_tests
 from discrepant.ensemble.prepare import prepare
+from studies._common import DATA, print_table, replicate
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 LEVEL = 0.05
-RIGHT, FLAWED = 400, 60
-TESTS = "headline", "cell", "field", "joint", "Alg. 2", "Alg. 3"
+FLAWED = 50  # data sets for each power
+TESTS = "headline", "cell", "field", "joint", "Algorithm 3"
 SD = 0.7  # of the observation error; the members' spread is 1
 
 
@@ -53,6 +51,8 @@ class Case:
     shape: tuple[int, int] = (10, 20)
     km: float = 1500
     """The members' correlation length."""
+    smooth: bool = False
+    """Whether the members are so smooth that they span only a few patterns."""
     bend: Callable = lambda z: 10 + z
     """From standard normal values to the output."""
     noise: Callable = lambda values, z: values + SD * z
@@ -63,10 +63,12 @@ class Case:
     missing: float = 0
     real: Callable | None = None
     flaw: str = "patch"
+    trials: int = 400
+    """Data sets with a right model."""
 
 
 def exact(name, **changes):
-    return Case(name, noise=lambda values, z: values, options={}, **changes)
+    return Case(name, noise=lambda values, z: values, options={}, trials=1000, **changes)
 
 
 def erring(name, error, correlation=None, **changes):
@@ -82,9 +84,10 @@ def student_noise(values, z):
 
 
 def simulated_cases() -> Iterator[Case]:
-    yield from (exact(f"no error, {n} members", members=n) for n in (19, 20, 100))
+    yield from (exact(f"no error, {n} members", members=n) for n in (19, 100))
     yield from (Case(f"{n} members", members=n) for n in (19, 39, 100))
     yield Case("1,100 members, 12 cells", members=1100, shape=(3, 4))
+    yield Case("1,100 members, 200 cells", members=1100, trials=200)
     yield Case("1 cell", shape=(1, 1))
     yield Case("2,000 cells", shape=(40, 50))
     yield Case("members uncorrelated", km=1e-3)
@@ -94,10 +97,15 @@ def simulated_cases() -> Iterator[Case]:
     yield Case("skewed, log scale", options={"error": "10%", "log": True}, **skewed)
     yield exact("ties: half dry, rounded", bend=lambda z: np.round(2 * np.maximum(z, 0)))
     yield Case("100 weighted members", members=100, weighted=True)
+    yield exact("300 weighted members, no error", members=300, weighted=True)
     yield Case("5% of values missing", missing=0.05)
     yield Case("error shared, not stated", noise_km=(1e9, 1))
     for km in (300, 1000, 3000):
         yield Case(f"error smooth over {km:,} km, not stated", noise_km=(km, 2))
+    yield Case("smooth members, error 1,000 km, not stated", smooth=True, noise_km=(1000, 2))
+    yield Case(
+        "the same, 300 members, 12 cells", 300, (3, 4), km=4000, smooth=True, noise_km=(1500, 2)
+    )
     yield erring("error independent, stated", SD, "independent")
     yield erring("error shared, stated", SD, "shared", noise_km=(1e30, 1))
     yield erring("error correlated over 1,000 km, stated", SD, "1000km", noise_km=(1000, 1))
@@ -124,6 +132,7 @@ def real_members(name):
 def real_cases() -> Iterator[Case]:
     rain, heat = "famous-ppe/ensemble_maps.nc:precip", "e3sm-v2-ppe/lat_plev_10yr_24x48_DJF.nc:T"
     yield exact("FAMOUS rain, no error", real=partial(real_members, rain))
+    yield exact("FAMOUS rain, no error, 99 members", members=99, real=partial(real_members, rain))
     yield exact("E3SM temperature, no error", real=partial(real_members, heat))
     for label, name, sd in (
         ("E3SM temperature", heat, 0.3),
@@ -148,7 +157,7 @@ def draw(case, rng):
         rows = rows[np.isfinite(rows).all(axis=1)]
         rows = rows[rng.choice(len(rows), case.members + 1, replace=False)]
         return rows[1:], rows[0], None
-    z = normals(rng, case.members + 1, case.shape, case.km)
+    z = normals(rng, case.members + 1, case.shape, case.km, 1 + case.smooth)
     weights = None
     if case.weighted:  # the truth comes from a tilted prior, and the members are weighted to it
         direction = root(case.shape, case.km, 1).sum(axis=0)
@@ -172,9 +181,8 @@ def spoil(truth, members, flaw, rng):
     return truth + spread * rng.choice([-1, 1], len(truth))  # 1 everywhere, in any direction
 
 
-def rejections(case, flawed, seed):
-    """Whether each test rejects. For Algorithm 2 it is the share of cells."""
-    rng = np.random.default_rng(seed)
+def rejections(case, flawed, rng):
+    """Whether each of `TESTS` rejects, and then the share of cells in which Algorithm 2 does."""
     members, truth, weights = draw(case, rng)
     truth = spoil(truth, members, case.flaw, rng) if flawed else truth
     z = (
@@ -197,36 +205,39 @@ def rejections(case, flawed, seed):
     tails = [describe.published_p(piece, seed=how["seed"]) for piece in pieces(problem)]
     third = diagnose(problem, problem.blocks[0], statistic="rmse", draws=300, **how)
     p_values = pooled.p_value, pooled.p_adjusted.min(), pooled.field_p_value, pooled.joint_p_value
-    return [
-        *np.less_equal(p_values, LEVEL),
-        np.mean(np.hstack(tails) <= LEVEL),
-        third.p_value <= LEVEL,
-    ]
+    return [*np.less_equal([*p_values, third.p_value], LEVEL), np.mean(np.hstack(tails) <= LEVEL)]
 
 
-def rates(task):
-    number, case, flawed, count = task
-    return np.mean([rejections(case, flawed, [number, flawed, n]) for n in range(count)], axis=0)
+def rates(case, flawed):
+    trials = FLAWED if flawed else case.trials
+    return np.mean(replicate(partial(rejections, case, flawed), trials), axis=0)
 
 
-def table(title, cases, flawed, count, workers):
-    print(f"\n### {title}\n\n| case | {' | '.join(TESTS)} |\n|---|{'--:|' * len(TESTS)}")
-    tasks = [(number, case, flawed, count) for number, case in enumerate(cases)]
-    found = []
-    for case, row in zip(cases, run_tasks(rates, tasks, workers=workers), strict=True):
-        cells = (f"{100 * rate:.{0 if flawed else 1}f}" for rate in row)
-        print(f"| {case.name} | {' | '.join(cells)} |", flush=True)
-        found.append(row)
-    return np.array(found)
+def rows(cases, chances):
+    """Also adds to `chances`: for each default test, that of so many rejections at the level."""
+    for case in cases:
+        false, power = rates(case, flawed=False), rates(case, flawed=True)
+        chances += [*binom.sf(np.round(false[:4] * case.trials) - 1, case.trials, LEVEL)]
+        yield (
+            {"case": case.name, "data sets": case.trials}
+            | {test: f"{100 * false[k]:.1f} / {100 * power[k]:.0f}" for k, test in enumerate(TESTS)}
+            | {"Algorithm 2": f"{100 * false[-1]:.1f}"}
+        )
 
 
-def main(workers=None) -> None:
-    cases = [*simulated_cases(), *(real_cases() if DATA.is_dir() else ())]
-    false = table(f"Right models rejected, % of {RIGHT}", cases, False, RIGHT, workers)[:, :4]
-    bound = binom.ppf(0.95 ** (1 / false.size), RIGHT, LEVEL) / RIGHT
+def power_rows(cases):
+    for case in cases:
+        power = rates(case, flawed=True)
+        yield {"case": case.name} | {test: f"{100 * power[k]:.0f}" for k, test in enumerate(TESTS)}
+
+
+def main() -> None:
+    cases, chances = [*simulated_cases(), *(real_cases() if DATA.is_dir() else ())], []
+    print_table(f"Right models rejected / flawed ones of {FLAWED} found, %", rows(cases, chances))
     print(
-        f"\nThe greatest rate of a default test is {false.max():.1%}. Were every rate exactly "
-        f"{LEVEL:.0%}, the greatest would exceed {bound:.1%} one time in twenty."
+        f"\nOf the {len(chances)} rates of default tests, {np.sum(np.less(chances, 0.05))} exceed "
+        f"the level with a binomial p under 0.05. The least p is {min(chances):.2g}."
     )
-    table(f"A flawed patch found, % of {FLAWED}", cases, True, FLAWED, workers)
-    table(f"Three kinds of flaw found, % of {FLAWED}", [*flaw_cases()], True, FLAWED, workers)
+    wrong = erring("smooth over 1,000 km, stated independent", SD, "independent", noise_km=(1e3, 2))
+    print_table("The control: an error that is stated wrongly", rows([wrong], []))
+    print_table(f"Three kinds of flaw found, % of {FLAWED}", power_rows(flaw_cases()))

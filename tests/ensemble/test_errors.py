@@ -84,7 +84,11 @@ def test_signed_errors_share_their_size_and_not_their_direction(rng):
 
 def test_an_unstated_correlation_forgives_a_shift_that_independence_does_not(check, rng):
     members, observed = 0.1 * rng.standard_normal((99, 10, 20)), np.full((10, 20), 1.5)
-    assert not check(members, observed, error=1).rejected
+    unstated = check(members, observed, error=1)
+    assert not unstated.rejected
+    assert unstated.p_value_if_independent == 0.01
+    assert unstated.verdict.startswith("The evidence is borderline")
+    assert "If the observation errors are independent, the ensemble does not" in unstated.verdict
     assert not check(members, observed, error=1, error_correlation="shared").rejected
     assert check(members, observed, error=1, error_correlation="independent").rejected
 

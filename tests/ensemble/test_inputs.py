@@ -114,6 +114,16 @@ def test_members_left_out_by_label_mask_or_weight(check, table, usual):
         same(check(table, usual, **options), expected)
 
 
+def test_a_design_joins_by_label_and_what_has_no_partner_is_named(check, table, usual, rng):
+    weights = rng.uniform(0.5, 2, 60)
+    design = pd.DataFrame({"run": ["default", *table.run[1:]], "w": weights})
+    design = design.iloc[::-1].reset_index(drop=True)
+    result = check(table, usual, design=design, weights="w")
+    same(result, check(table[1:], usual, weights=weights[1:]))
+    assert "Left out for want of a row in the design: r0." in result.notes
+    assert "In the design, but not in the ensemble: default." in result.notes
+
+
 def test_runs_that_are_not_from_the_prior_do_not_widen_the_ensemble(check):
     design = discrepant.design({"x": (0, 0.5, 1)}, runs=40, one_at_a_time=True).reset_index()
     runs = design.assign(y=np.where(design.from_prior, design.x, 3))
@@ -146,7 +156,7 @@ def test_runs_that_are_not_from_the_prior_do_not_widen_the_ensemble(check):
         (None, {"weights": [1, 2]}, "60 members, and 2 weights"),
         (None, {"weights": np.r_[-1, np.ones(59)]}, "none negative"),
         (None, {"weights": np.r_[1, np.zeros(59)]}, "needs two"),
-        (None, {"design": {"run": ["r0"], "x": [1]}}, "no row for member r1"),
+        (None, {"exclude": np.full(60, True)}, "Every member"),
     ],
 )
 def test_a_mistake_is_named(check, table, usual, observed, options, cause):

@@ -86,6 +86,13 @@ def test_one_cell_far_out_is_found_with_its_size_and_sign(check, rng):
     assert (result.cells.p_value <= result.cells.p_adjusted).all()
 
 
+def test_light_members_do_not_hide_a_miss(check, rng):
+    truth, *members = correlated(rng, 100)
+    truth[4] += 30
+    result = check(np.array(members), truth, weights=rng.lognormal(0, 0.5, 99))
+    assert result.p_value == result.least_p_value < LEVEL
+
+
 def test_small_misses_add_up(check, rng):
     result = check(rng.standard_normal((99, 10, 20)), np.full((10, 20), 1.6))
     assert result.cells_inconsistent == 0

@@ -113,7 +113,7 @@ def check(
     draws: Annotated[
         int | None,
         typer.Option(
-            "--draws", metavar="N", help="For Algorithm 3. Default: 5,000; 1,000 on maps."
+            "--draws", metavar="N", help="For Algorithm 3. Default: 5,000; fewer on maps."
         ),
     ] = None,
     seed: SeedOption = 0,

@@ -1,6 +1,6 @@
 """From a prepared problem to the result of `check`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -21,7 +21,7 @@ from discrepant.ensemble.pooled import pooled_tests
 from discrepant.ensemble.problem import Problem
 from discrepant.ensemble.result import CheckResult
 
-_DRAWS_ON_MAPS = 1_000
+_VALUES_IN_DRAWS = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,9 @@ def analyse(
     check_settings(level, statistic, draws)
     problem = problem.counted()
     few_cells = len(problem.observed) <= findings.FEW_CELLS
-    draws = draws or (describe.PUBLISHED_DRAWS if few_cells else _DRAWS_ON_MAPS)
+    # Algorithm 3 is not the verdict, so on a map it must not take most of the time.
+    affordable = min(max(_VALUES_IN_DRAWS // len(problem.observed), 100), 1_000)
+    draws = draws or (describe.PUBLISHED_DRAWS if few_cells else affordable)
     with one_thread(), progress_bar("Checking", show=progress) as report:
         cells, means = _describe(problem, seed, draws if few_cells else None, workers)
         report(0.3)
@@ -64,6 +66,10 @@ def analyse(
             else gather(stream_tasks(describe.moments, pieces(scaled), workers=workers))
         )
         pooled = pooled_tests(scaled, moments, seed=seed, workers=workers)
+        if_independent = None
+        if not scaled.correlation_known and pooled.p_value > level and len(scaled.observed) > 1:
+            known = replace(scaled, correlation_known=True)  # errors are independent until stated
+            if_independent = pooled_tests(known, moments, seed=seed, workers=workers).p_value
         report(0.7)
         cells |= {"p_value": pooled.p_cell, "p_adjusted": pooled.p_adjusted}
         cells |= findings.misses(cells, problem.observed)
@@ -79,6 +85,7 @@ def analyse(
         cell_p_value=float(pooled.p_adjusted.min()),
         field_p_value=pooled.field_p_value,
         joint_p_value=pooled.joint_p_value,
+        p_value_if_independent=if_independent,
         level=float(level),
         least_p_value=round(float(pooled.weights[0]), 12),
         members=len(problem.weights),

@@ -57,7 +57,7 @@ def check(
             are if the ensemble itself has that column.
         level: The chance of a false rejection that each test may have.
         statistic: For Algorithm 3: "rmse", "abs", or a function of two flattened fields.
-        draws: For Algorithm 3. By default 5,000, or 1,000 with more than 500 cells.
+        draws: For Algorithm 3. By default 5,000; with over 500 cells, from 1,000 down to 100.
         seed: The same seed gives the same result, whatever the number of workers.
         workers: The number of cores to use; by default all.
         progress: Whether to draw a progress bar on a terminal or in a notebook.

@@ -1,5 +1,7 @@
 """Which outputs keep the ensemble from matching the observations."""
 
+from bisect import bisect_left
+
 import numpy as np
 
 from discrepant.core.arrays import Booleans, Floats, Integers
@@ -22,10 +24,21 @@ def joint_conflicts(pooled: Pooled, among: Booleans, level: float) -> list[int]:
         if len(removed) < CAREFUL_STEPS:
             going = [max(worst[:_CANDIDATES], key=lambda k: _standing(pooled, _toggled(kept, k)))]
         else:
-            going = worst[: len(removed) // 4]
+            going = _as_many_as_needed(pooled, kept, worst[: len(removed) // 4], level)
         kept[going] = False
         removed += going
     return removed + _rivals(pooled, kept, removed, level)
+
+
+def _as_many_as_needed(pooled: Pooled, kept: Booleans, batch: list[int], level: float) -> list[int]:
+    """The whole batch or, if the joint test passes without it, the shortest start that will do."""
+
+    def passes(count: int) -> bool:
+        return _standing(pooled, _toggled(kept, batch[:count]))[0] > level
+
+    if not passes(len(batch)):
+        return batch
+    return batch[: bisect_left(range(len(batch)), True, lo=1, key=passes)]
 
 
 def _rivals(pooled: Pooled, kept: Booleans, removed: list[int], level: float) -> list[int]:
@@ -46,8 +59,8 @@ def _by_blame(pooled: Pooled, kept: Booleans) -> list[int]:
     return [int(k) for k in np.argsort(-unexplained(pooled, kept), kind="stable") if kept[k]]
 
 
-def _toggled(outputs: Booleans, one: int) -> Booleans:
-    return outputs ^ (np.arange(len(outputs)) == one)
+def _toggled(outputs: Booleans, some: int | list[int]) -> Booleans:
+    return outputs ^ np.isin(np.arange(len(outputs)), some)
 
 
 def unexplained(pooled: Pooled, given: Booleans) -> Floats:

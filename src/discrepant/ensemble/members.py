@@ -60,12 +60,18 @@ def excluded(given: Any, labels: pd.Index | None, count: int) -> Booleans:
 
 
 def member_weights(
-    given: Any, labels: pd.Index | None, traits: pd.DataFrame, notes: Notes
+    given: Any,
+    labels: pd.Index | None,
+    traits: pd.DataFrame,
+    notes: Notes,
+    *,
+    among: Booleans | slice = slice(None),
 ) -> Floats:
-    """Each member's weight, which is zero for a run that is not a draw from the prior."""
+    """The weights of some members. A run that is not a draw from the prior has none."""
     weights = np.ones(len(traits)) if given is None else _stated(given, labels, traits)
     if weights.shape != (len(traits),):
         raise InputError(f"There are {len(traits):,} members, and {weights.size:,} weights.")
+    weights, traits = weights[among], traits.iloc[among]
     if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
         raise InputError("The weights must be finite, none negative and not all zero.")
     if count := int(np.sum(weights == 0)):
@@ -74,7 +80,7 @@ def member_weights(
         drawn = label_keys(traits[column]).str.lower().map(_TRUTH)
         if drawn.hasnans:
             raise InputError(f"{column!r} must be true or false for every member.")
-        if count := len(drawn) - drawn.to_numpy(bool).sum():
+        if count := int(np.sum(~drawn.to_numpy(bool))):
             notes.add(
                 f"Left {counted(count, 'run')} out of the tests, which {column!r} marks as not "
                 "drawn from the prior."

@@ -36,7 +36,7 @@ def output_rows(names: list[str], *, units: str, variable: str | list[str]) -> p
 
 
 def cell_names(block: Block, cells: Integers) -> list[str]:
-    """Such as "precip DJF 12.5°S 210°E"."""
+    """Such as "precip DJF 500 hPa 12.5°S 150°W"."""
     layout = block.layout
     if block.is_table:
         return [str(name) for name in layout.indexes["output"][cells]]
@@ -62,6 +62,9 @@ def _place(name: str, value: Any, units: str) -> str:
     if not isinstance(value, np.number) or isinstance(value, np.timedelta64):
         return str(value).removesuffix(" 00:00:00")
     if name in ("lat", "lon"):
+        value = (value + 180) % 360 - 180 if value > 180 else value
         sides = "NS" if name == "lat" else "EW"
         return f"{abs(value):.5g}°{sides[int(value < 0)]}"
+    if units in ("Pa", "hPa"):
+        return f"{value / (100 if units == 'Pa' else 1):.7g} hPa"
     return f"{name} {value:.7g} {units}".strip()

@@ -41,9 +41,19 @@ def prepare(
     count, labels = reading.blocks[0].members.shape[0], reading.labels
     traits = reading.traits.reset_index(drop=True).reindex(range(count))
     input_labels = pd.RangeIndex(count) if labels is None else labels
+    kept = np.full(count, True)
     if design is not None:
-        traits = _with_design(traits, design, input_labels, notes)
-    weights = members.member_weights(stated.get("weights"), labels, traits, notes)
+        rows, table = join(read_table(design, notes=notes, what="the design"), input_labels, notes)
+        traits = traits.drop(columns=table.columns, errors="ignore").join(table.set_axis(rows))
+        kept = np.isin(np.arange(count), rows)
+    if "exclude" in stated:
+        gone = members.excluded(stated["exclude"], labels, count)
+        if gone.all():
+            raise InputError("Every member was excluded.")
+        notes.add(f"Left out member {listing(input_labels[gone]) or 'none'}, as asked.")
+        kept &= ~gone
+    weights = np.zeros(count)
+    weights[kept] = members.member_weights(stated.get("weights"), labels, traits, notes, among=kept)
 
     blocks, known = _correlated(reading.blocks, stated.get("error_correlation"))
     problem = Problem(
@@ -57,11 +67,7 @@ def prepare(
         correlation_known=known,
         settings=as_settings(stated),
     )
-    if "exclude" in stated:
-        gone = members.excluded(stated["exclude"], labels, count)
-        notes.add(f"Left out member {listing(problem.names[gone]) or 'none'}, as asked.")
-        problem = problem.take(np.flatnonzero(~gone))
-    problem = without_empty_members(problem, notes)
+    problem = without_empty_members(problem.take(np.flatnonzero(kept)), notes)
     problem = settle_cells(problem, log=stated.get("log", False), notes=notes)
     return replace(problem, notes=tuple(notes))
 
@@ -84,15 +90,6 @@ def _read(
             raise InputError("The ensemble is an array without names, so give the observations so.")
         return read_arrays(ensemble, observations, specs, notes)
     return read_tables(ensemble, observations, options, specs, notes)
-
-
-def _with_design(
-    traits: pd.DataFrame, design: TableSource, labels: pd.Index, notes: Notes
-) -> pd.DataFrame:
-    rows, table = join(read_table(design, notes=notes, what="the design"), labels, notes)
-    if len(rows) < len(labels):
-        raise InputError(f"The design has no row for member {listing(labels.delete(rows))}.")
-    return traits.drop(columns=table.columns, errors="ignore").join(table.reset_index(drop=True))
 
 
 def _is_array(source: Any) -> bool:

@@ -101,7 +101,10 @@ def headline(cases: Sequence[Sequence[Floats]], weights: Floats) -> float:
 
 
 def _scores(statistics: Floats, weights: Floats) -> Floats:
-    """Every row's p-value, nudged so that of two equal ones the more outlying is the less."""
+    """Every row's p-value, nudged so that of two equal ones the more outlying is the less.
+
+    A row's own weight is left out, or every light member would outrank the observation.
+    """
     statistics = statistics.astype(float)
     size = (statistics - statistics.mean()) / (statistics.std() + 1e-5 * statistics.mean() or 1)
-    return share_at_least(statistics, statistics, weights) - _TIE_BREAK * size
+    return share_at_least(statistics, statistics, weights) - weights - _TIE_BREAK * size

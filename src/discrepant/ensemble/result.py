@@ -25,6 +25,9 @@ class CheckResult(Result):
     """Are the observations as a whole further from the members than those are from each other?"""
     joint_p_value: float
     """Do the observations break the relations between cells that every member keeps?"""
+    p_value_if_independent: float | None
+    """Where the headline passes with the errors' correlation not stated: what it would be for
+    independent errors."""
     level: float
     least_p_value: float
     """The least p-value that this many members can give. Above `level` nothing can be rejected."""
@@ -103,11 +106,22 @@ class CheckResult(Result):
         return self.p_value <= self.level
 
     @property
+    def borderline(self) -> bool:
+        """Whether the headline passes, though one test objects or independent errors would."""
+        others = self.cell_p_value, self.field_p_value, self.joint_p_value
+        return not self.rejected and min(*others, self.p_value_if_independent or 1) <= self.level
+
+    @property
     def verdict(self) -> str:
         sentences = [*self._across_products(), self._headline(), *self._evidence()]
         if self.rejected:
             sentences.append(
                 "Either the model is structurally wrong or its parameter ranges are too narrow."
+            )
+        if (other := self.p_value_if_independent) is not None and other <= self.level:
+            sentences.append(
+                "If the observation errors are independent, the ensemble does not reach the "
+                f"observations (p = {other:.2g}), so state how they are correlated."
             )
         if self.error is None:
             sentences.append("The observation error was taken as zero.")
@@ -124,6 +138,7 @@ class CheckResult(Result):
             "cell_p_value": self.cell_p_value,
             "field_p_value": self.field_p_value,
             "joint_p_value": self.joint_p_value,
+            "p_value_if_independent": self.p_value_if_independent,
             "conflicts": list(self.conflicts),
             "decisions": self.outputs["decision"].to_dict(),
             "notes": list(self.notes),
@@ -163,28 +178,31 @@ class CheckResult(Result):
             return f"The ensemble does not reach the observations ({p})."
         if min(self.cell_p_value, self.field_p_value, self.joint_p_value) <= self.level:
             return f"The evidence is borderline: one test objects, but not all three as one ({p})."
+        if self.borderline:
+            return f"The evidence is borderline: correlated errors could explain the misses ({p})."
         return f"No sign of structural error: the observations look like one more member ({p})."
 
     def _evidence(self) -> list[str]:
-        sentences = []
+        is_table = self.cells_tested == len(self.outputs)
+        unit, several = "output" if is_table else "cell", len(self.outputs) > 1
         if self.cells_inconsistent:
             missed = self.outputs.query("cells_inconsistent > 0")
-            worst = missed.sort_values("cells_inconsistent", ascending=False, kind="stable")
-            where = f": {listing(worst.index, most=4)}" if len(self.outputs) > 1 else ""
-            sentences.append(
-                f"It misses {self.cells_inconsistent:,} of {counted(self.cells_tested, 'cell')}"
-                f"{where}."
+            worst = missed.sort_values(
+                ["cells_inconsistent", "p_adjusted"], ascending=[False, True]
             )
-        elif self.conflicts and len(self.outputs) > 1:
-            sentences.append(
-                "No cell is out of reach alone, but the members do not match "
-                f"{listing(self.conflicts, most=4)} together with the rest."
-            )
+            where = f"{':' if is_table else ', in'} {listing(worst.index, most=4)}" * several
+            of_all = counted(self.cells_tested, unit)
+            return [f"It misses {self.cells_inconsistent:,} of {of_all}{where}."]
+        if self.conflicts and several:
+            names = listing(self.conflicts, most=4)
+            fault = f"the members do not match {names} together with the rest"
         elif self.joint_p_value <= self.level:
-            sentences.append("No cell is out of reach alone, but their pattern is.")
+            fault = "their pattern is"
         elif self.field_p_value <= self.level:
-            sentences.append("No cell is out of reach alone, but the misses add up.")
-        return sentences
+            fault = "the misses add up"
+        else:
+            return []
+        return [f"No {unit} is out of reach alone, but {fault}."]
 
     def _across_products(self) -> list[str]:
         if not self.products or self.least_p_value > self.level:
