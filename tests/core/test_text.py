@@ -21,7 +21,7 @@ def test_a_number_keeps_three_digits(value):
 
 
 def test_the_ends_of_a_narrow_interval_differ():
-    assert span(1e8 + 2, 1e8 + 7) == "100000002 to 100000007"
+    assert span(1e8 + 2, 1e8 + 7) == "100,000,002 to 100,000,007"
 
 
 def test_an_estimate_is_never_shown_as_certain():

@@ -19,7 +19,7 @@ def number(value: float, digits: int = 3) -> str:
     """A number to so many significant digits, with an exponent only when it is far from 1."""
     if math.isnan(value):
         return MISSING
-    if value == 0 or not 1e-4 <= abs(value) < 1e7:
+    if value == 0 or not 1e-4 <= abs(value) < 10 ** max(7, digits + 1):
         return f"{value + 0:.{digits}g}"
     places = digits - 1 - math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
     return f"{value:,.{max(places, 0)}f}"

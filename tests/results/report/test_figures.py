@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from discrepant import InputError, figures
+from discrepant.report.page import report_html
 from discrepant.report.plots.geography import draw_map
 from discrepant.report.plots.panel import Panel, draw_all
 
@@ -59,6 +60,12 @@ def test_names_stay_text(result_of):
         result_of("screen").plot().savefig(svg, format="svg")
     for name in "&lt;b&gt;x&lt;/b&gt;", "$a_$", "[red]", "=1+1":
         assert f">{name}</text>" in svg.getvalue()
+
+
+def test_the_users_matplotlib_style_does_not_reach_a_report(result_of, folder_of):
+    with plt.style.context(["dark_background", "ggplot"]):
+        page = report_html(result_of("comparison"))
+    assert page == (folder_of("comparison") / "report.html").read_text("utf-8")
 
 
 def test_each_bar_is_its_own_inputs(result_of):

@@ -25,7 +25,7 @@ _MISSES = "significance", "miss"
 def main_panels(result: CheckResult) -> list[Panel]:
     return (
         field_panels(worst(_fields(result), 2), "miss" if too_few(result) else _MISSES)
-        or profile_panels(worst(slices(result, "profile"), 4)) + conflict_panels(result)
+        or profile_panels(worst(slices(result, "profile"), 4)) + _clash(result)
         or histogram_panels(result)[:9]
     )
 
@@ -67,7 +67,7 @@ def exhibits(result: CheckResult) -> Iterator[Exhibit]:
 def findings(result: CheckResult) -> Iterator[Exhibit]:
     """The exhibits that say where the ensemble misses."""
     fields, profiles = _fields(result), slices(result, "profile")
-    pair = [] if has_fields(result) else conflict_panels(result)
+    pair = _clash(result)
     if too_few(result) and fields:
         yield Exhibit(
             "The ensemble against the observations",
@@ -138,6 +138,12 @@ def _background(result: CheckResult) -> Iterator[Exhibit]:
         "measure, darker is further." + _selection(fields, 1),
         field_panels(worst(fields, 1), ["emd", "kl", "bhattacharyya"]),
     )
+
+
+def _clash(result: CheckResult) -> list[Panel]:
+    """The pair that conflicts, unless one of them is out of reach whatever the other does."""
+    alone = result.outputs.loc[list(result.conflict_pair), "cells_inconsistent"].any()
+    return [] if alone or has_fields(result) else conflict_panels(result)
 
 
 def _fields(result: CheckResult) -> list[Slice]:

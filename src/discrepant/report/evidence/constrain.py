@@ -27,11 +27,10 @@ def exhibits(result: ConstrainResult) -> Iterator[Exhibit]:
         "What remains of each parameter",
         "A setting is plausible if, on every output in use, the emulated model is within "
         f"{result.cut:.3g} standard deviations of the observation. Plausible means not ruled "
-        "out; it does not mean likely. The higher the blue, the more plausible settings have "
-        "that value.",
+        "out; it does not mean likely. The blue is a histogram of the plausible settings.",
         [range_panel(result)] if has_region else [],
         [parameter_table(result)],
-        gist="The higher the blue, the more plausible settings have that value.",
+        gist="" if result.conflicts else "Where the plausible settings lie in each range.",
     )
     yield Exhibit(
         "Parameters in pairs",

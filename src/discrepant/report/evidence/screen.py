@@ -77,7 +77,8 @@ def exhibits(result: ScreenResult) -> Iterator[Exhibit]:
     yield Exhibit(
         "The sampler",
         f"The chains {'converged' if result.converged else 'did not converge'}. Each has its own "
-        "colour, and healthy ones overlap without drifting. An input's rho is 1 while it is inert.",
+        "colour, and healthy ones overlap without drifting."
+        + ("" if result.converged else " An input's rho is 1 while it is inert."),
         trace_panels(result),
         most=3 if result.converged else 12,
     )

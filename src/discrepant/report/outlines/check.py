@@ -151,7 +151,7 @@ def _near_misses(result: CheckResult) -> Iterator[Step]:
     outputs = ranked_outputs(result).query("decision != 'drop'")
     members = result.output_members.reindex(columns=outputs.index)
     beyond = (outputs["observed"] < members.min()) | (outputs["observed"] > members.max())
-    if beyond.any():
+    if beyond.any() and 2 * len(outputs) < result.members:  # else chance alone puts some there
         yield Step(
             f"Keep an eye on {listing(outputs.index[beyond], most=3)}.",
             "No member reaches the observation there, though "
@@ -180,6 +180,7 @@ def _worst_cell(result: CheckResult) -> Step:
     members, observed = cell["members"], float(cell["observed"])
     side = "high" if members.mean() > observed else "low"
     amount = f"{number(observed)} {cell['units'].item() or ''}".strip()
+    low, high = float(members.min()), float(members.max())
     as_far = int((members <= observed if side == "high" else members >= observed).sum())
     return Step(
         f"Start with the clearest miss: {name}.",
@@ -187,7 +188,9 @@ def _worst_cell(result: CheckResult) -> Step:
         + (
             f"only {as_far:,} of {result.members:,} members get that far."
             if as_far
-            else f"the members run from {span(float(members.min()), float(members.max()))}."
+            else f"the members run from {span(low, high)}."
+            if low < high
+            else f"every member gives {number(low)}."
         ),
     )
 

@@ -52,8 +52,8 @@ def parameter_table(result: ConstrainResult) -> Table:
         caption="",
         columns=[
             words("parameter", parameters.index),
-            figures("explored", rows, lambda row: span(row["low"], row["high"])),
-            figures("plausible", rows, lambda row: span(row["lower"], row["upper"])),
+            figures("explored", rows, lambda row: _extent(row, result.design, "low", "high")),
+            figures("plausible", rows, lambda row: _extent(row, result.samples, "lower", "upper")),
             figures("kept", parameters["kept"], percent),
             figures("best", rows, _best),
             words("", [f"presses on the {end} end" if end else "" for end in parameters.presses]),
@@ -86,12 +86,22 @@ def output_table(result: ConstrainResult) -> Table:
     )
 
 
+def _extent(row: pd.Series, settings: pd.DataFrame, *ends: str) -> str:
+    if row["scale"] != "category":
+        return span(*row[list(ends)])
+    return listing(map(_level, sorted(settings[row.name].unique())), most=4) or MISSING
+
+
+def _level(value: object) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
 def _best(row: pd.Series) -> str:
-    if not isinstance(best := row["best"], float):
-        return MISSING if best is None else str(best)
-    if row["scale"] in ("levels", "category") and best.is_integer():
-        return f"{best:.0f}"
-    return number(best, digits_to_part(row["lower"], row["upper"]))
+    if pd.isna(row["best"]):
+        return MISSING
+    if row["scale"] in ("levels", "category"):
+        return _level(row["best"])
+    return number(row["best"], digits_to_part(row["lower"], row["upper"]))
 
 
 def _standing(result: ConstrainResult) -> tuple[Tone, str]:
@@ -111,10 +121,16 @@ def _set_aside(result: ConstrainResult) -> pd.Index:
 
 def _steps(result: ConstrainResult) -> Iterator[Step]:
     if result.conflicts:
+        unmatched = (result.outputs.loc[list(result.conflicts), "plausible_alone"] == 0).all()
+        finding = (
+            "No setting was found that matches there."
+            if unmatched
+            else "The settings that match there are not those that match the rest."
+        )
         yield Step(
             f"Resolve the conflict over {listing(result.conflicts, most=3)}.",
-            "The settings that match there are not those that match the rest. Either the model "
-            "lacks a process, or the observations have more error than was given.",
+            f"{finding} Either the model lacks a process, or the observations have more error "
+            "than was given.",
         )
     elif result.samples.empty and result.outputs_used:
         yield Step(

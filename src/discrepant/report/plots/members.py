@@ -35,7 +35,7 @@ from discrepant.report.plots.style import (
 
 _MOST_LINES = 300
 _MOST_BARS = 400
-_MOST_ROWS = 30
+_MOST_ROWS = 20
 
 
 def profile_panels(found: Iterable[Slice]) -> list[Panel]:
@@ -105,7 +105,8 @@ def _profile(part: Slice, ax: Axes) -> None:
 def _rows(part: Slice, ax: Axes) -> None:
     """Outputs may have different units, so each is scaled by its own spread and error."""
     cells = part.cells
-    order = np.argsort(-abs(cells["z"].fillna(0).to_numpy()), kind="stable")[:_MOST_ROWS]
+    size, missed = abs(cells["z"].fillna(0)), cells["verdict"] == "inconsistent"
+    order = np.lexsort([-size.to_numpy(), ~missed.to_numpy()])[:_MOST_ROWS]
     cells = cells.isel({part.face[0]: order})
     scale = np.hypot(cells["spread"], cells["error"].fillna(0)).to_numpy()
     scale = np.where(scale > 0, scale, np.where(cells["miss"] == 0, 1, abs(cells["miss"])))
@@ -123,7 +124,8 @@ def _rows(part: Slice, ax: Axes) -> None:
         )
     ax.use_sticky_edges = False
     name_rows(ax, list(cells[part.face[0]].to_index().astype(str)))
-    ax.set_xlabel("standard deviations from the ensemble mean")
+    cut = f"\n(the {len(order)} furthest of {size.size:,})" * (len(order) < size.size)
+    ax.set_xlabel(f"standard deviations from the ensemble mean{cut}")
     ax.set_title("" if part.face == ("output",) else label(part.name, 14))
     legend_above(ax)
 

@@ -42,7 +42,7 @@ class Panel:
     def data_url(self) -> str:
         """The panel as an SVG image that a page can hold."""
         svg = io.BytesIO()
-        with style(), warnings.catch_warnings():
+        with style(alone=True), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has its own fonts
             figure = Figure(figsize=(self.width, self.height), layout="none")
             self.draw(figure.add_subplot())

@@ -38,7 +38,7 @@ from discrepant.report.plots.style import (
 
 _MOST_ROWS = 50
 _MOST_IN_PAIRS = 5
-_BINS = 12  # few enough that a bin is seldom empty by chance
+_BINS = 12  # across what is plausible: few enough that one is seldom empty by chance
 _PLAUSIBLE = "#5ba3cf"
 _BEST: dict[str, Any] = {"marker": "D", "color": FOUND, "mec": "white", "ls": "", "clip_on": False}
 _DENSITY = LinearSegmentedColormap.from_list("density", ["#dcecf5", MODEL, "#003a5d"])
@@ -83,7 +83,8 @@ class _Range:
         self.row = result.parameters.loc[name]
         self.is_discrete = self.row["scale"] in ("levels", "category")
         self.levels = pd.Index(np.unique(result.design[name]))
-        self.edges = np.linspace(0, 1, (len(self.levels) if self.is_discrete else _BINS) + 1)
+        bins = len(self.levels) if self.is_discrete else round(_BINS / max(0.25, self.row["kept"]))
+        self.edges = np.linspace(0, 1, bins + 1)
 
     def place(self, values: Iterable[object]) -> np.ndarray:
         if self.is_discrete:
@@ -193,8 +194,8 @@ def _validation(result: ConstrainResult | Emulator, name: str, ax: Axes) -> None
         ax.vlines(
             simulated, predicted - reach, predicted + reach, color=PALE_MODEL, lw=0.7, zorder=0
         )
-    dots(ax, simulated, predicted, MODEL)
-    ax.plot(simulated[missed], predicted[missed], "x", color=FOUND, markersize=3.5, mew=0.9)
+    dots(ax, simulated[~missed], predicted[~missed], MODEL)
+    ax.plot(simulated[missed], predicted[missed], "x", color=FOUND, markersize=4, mew=1.1)
     ax.axline((simulated.mean(),) * 2, slope=1, color=SOFT, linewidth=0.8)
     output = result.outputs.loc[name]
     scores = f"skill {percent(max(output['skill'], 0))}\ncoverage {percent(output['coverage'])}"

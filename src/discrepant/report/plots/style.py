@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
-import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -34,6 +34,8 @@ _SETTINGS: dict[Any, Any] = {
     "font.family": "sans-serif",
     "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
     "font.size": 9.5,
+    "figure.facecolor": "white",
+    "axes.facecolor": "white",
     "text.color": INK,
     "text.usetex": False,
     "text.parse_math": True,
@@ -66,9 +68,9 @@ _SETTINGS: dict[Any, Any] = {
 }
 
 
-def style() -> AbstractContextManager[None]:
-    """Our settings for the time being. The user's own are never changed."""
-    return mpl.rc_context(_SETTINGS)
+def style(*, alone: bool = False) -> AbstractContextManager[None]:
+    """Our settings for the time being: over the user's own, or else `alone`."""
+    return matplotlib.style.context(_SETTINGS, after_reset=alone)
 
 
 def label(name: object, width: int = 44, lines: int = 1) -> str:
