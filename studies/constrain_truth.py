@@ -6,7 +6,7 @@ On E3SM, each of some members is held out in turn as the observation.
 """
 
 from collections.abc import Iterator
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,23 +15,24 @@ import xarray as xr
 from discrepant import ConstrainResult, constrain
 from discrepant.core.executor import run_tasks
 from discrepant.examples import precipitation
+from studies._common import DATA, print_table, replicate
 
-E3SM = Path(__file__).resolve().parents[2] / "shared/data/e3sm-v2-ppe/lat_plev_10yr_24x48_DJF.nc"
+E3SM = DATA / "e3sm-v2-ppe" / "lat_plev_10yr_24x48_DJF.nc"
 MEMBERS = 60
 SHAPE = 18, 24
-HELD_OUT = 10
+HELD_OUT = 5
 CASES = [  # the cells, the flaw, the options, and the number of replications
-    ("bands", "none", {}, 60),
-    ("bands", "planted", {}, 40),
-    ("bands", "planted", {"structural": "tolerate"}, 20),
-    ("bands", "planted", {"structural": "keep"}, 10),
-    ("bands", "planted, any truth", {}, 20),
     ("map", "none", {}, 60),
-    ("map", "none", {"cut": 3}, 10),
     ("map", "planted", {}, 20),
-    ("map", "planted", {"structural": "keep"}, 10),
+    ("map", "planted", {"structural": "keep"}, 5),
+    ("map", "none", {"cut": 3}, 5),
     ("map", "planted, any truth", {}, 20),
     ("map", "wet storm track", {}, 20),
+    ("bands", "none", {}, 40),
+    ("bands", "planted", {}, 20),
+    ("bands", "planted", {"structural": "tolerate"}, 10),
+    ("bands", "planted", {"structural": "keep"}, 10),
+    ("bands", "planted, any truth", {}, 20),
 ]
 
 
@@ -41,9 +42,7 @@ def band_means(rain: xr.DataArray) -> xr.DataArray:
     return bands.assign_coords(region=["90S", "60S", "30S", "0N", "30N", "60N"])
 
 
-def replicate(task: tuple[str, str, dict, int]) -> tuple[bool, float]:
-    cells, flaw, options, seed = task
-    rng = np.random.default_rng(seed)
+def trial(cells: str, flaw: str, options: dict, rng: np.random.Generator) -> tuple[bool, float]:
     design = precipitation.draw_design(MEMBERS, seed=rng)
     truth = precipitation.draw_design(1, seed=rng)
     if flaw == "planted":
@@ -62,7 +61,7 @@ def replicate(task: tuple[str, str, dict, int]) -> tuple[bool, float]:
         design=design,
         ranges=precipitation.PARAMETERS,
         error=f"{error:.0%}",
-        seed=seed,
+        seed=rng,
         progress=False,
         **options,
     )
@@ -80,16 +79,22 @@ def outcome(result: ConstrainResult, truth: pd.DataFrame) -> tuple[bool, float]:
     return result.implausibility(truth).item() <= result.cut, result.plausible_fraction
 
 
-def summary(outcomes: Iterator[tuple[bool, float]]) -> str:
-    kept, shares = np.transpose(list(outcomes))
-    return f"{kept.sum():.0f} of {len(kept)} | {np.median(shares):.2%}"
+def rows() -> Iterator[dict]:
+    def row(cells: str, flaw: str, options: dict, outcomes: list) -> dict:
+        kept, shares = np.transpose(outcomes)
+        return {
+            "outputs": cells,
+            "flaw": flaw,
+            "options": ", ".join(f"`{k}={v!r}`" for k, v in options.items()) or "default",
+            "truth kept": f"{kept.sum():.0f} of {len(kept)}",
+            "median share left": f"{np.median(shares):.2%}",
+        }
+
+    for *case, count in CASES:
+        yield row(*case, replicate(partial(trial, *case), count))
+    if E3SM.exists():
+        yield row("E3SM", "none", {}, list(run_tasks(hold_out, range(HELD_OUT))))
 
 
 def main() -> None:
-    print("| outputs | flaw | options | truth kept | median share left |\n" + "|---" * 5 + "|")
-    for cells, flaw, options, count in CASES:
-        found = run_tasks(replicate, [(cells, flaw, options, seed) for seed in range(count)])
-        stated = ", ".join(f"`{name}={value!r}`" for name, value in options.items()) or "default"
-        print(f"| {cells} | {flaw} | {stated} | {summary(found)} |", flush=True)
-    if E3SM.exists():
-        print(f"| E3SM | none | default | {summary(run_tasks(hold_out, range(HELD_OUT)))} |")
+    print_table("The true parameters", rows())

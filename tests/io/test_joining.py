@@ -44,6 +44,12 @@ def test_a_frame_that_was_filtered_or_reversed_keeps_its_row_labels():
     assert joined(design, pd.Index([0, 1, 3]))[1] == [0.1, 0.2, 0.4]
 
 
+def test_a_column_of_labels_beats_a_leftover_index():
+    design = pd.DataFrame({"run": ["default", "r1", "r2", "r3"], "x": [0.1, 0.2, 0.3, 0.4]})
+    kept, x, _ = joined(design[::-1], pd.Index(["r0", "r1", "r2", "r3"]))
+    assert (kept, x) == ([1, 2, 3], [0.2, 0.3, 0.4])
+
+
 def test_what_has_no_partner_is_named():
     design = {"run": ["c", "b", "a", "spare"], "x": [0.3, 0.2, 0.1, 0.9]}
     kept, x, notes = joined(design, pd.Index(["default", "a", "b", "c"]))

@@ -1,11 +1,9 @@
 """The function `constrain`."""
 
-from dataclasses import replace
 from os import PathLike
 from typing import Any, Unpack, get_args
 
 import numpy as np
-import pandas as pd
 
 from discrepant.calibration.analysis import history_match
 from discrepant.calibration.complete import complete_runs
@@ -87,10 +85,7 @@ def constrain(
     problem = prepare(ensemble, _one_product(observations), workers=workers, **options)
     check_field_size(len(problem.positions), len(problem.observed))
     notes.add(*problem.notes)
-    labels = pd.RangeIndex(problem.positions[-1] + 1) if problem.labels is None else problem.labels
-    if problem.labels is not None:
-        problem = replace(problem, positions=np.arange(len(labels)))
-    settings = settings_of(known, labels, problem.outputs.index, notes)
+    settings = settings_of(known, problem.input_labels, problem.outputs.index, notes)
     problem, settings = _in_common(problem, settings)
     checked = analyse(problem, level=level, seed=seed, workers=workers, progress=progress)
 

@@ -97,9 +97,12 @@ class ConstrainResult(Result):
         ]
 
     def _left_out(self) -> list[str]:
-        sentences = []
+        sentences, statuses = [], self.outputs["status"]
         if self.conflicts:
-            sentences.append(f"In conflict with the other outputs: {listing(self.conflicts)}.")
+            words = "In conflict with the other outputs"
+            if (statuses[list(self.conflicts)] == "structural error").all():
+                words, statuses = f"{words}, and set aside", statuses.drop(list(self.conflicts))
+            sentences.append(f"{words}: {listing(self.conflicts)}.")
         for status, words in {
             "structural error": "Set aside for structural error",
             "suspect": "Set aside as a precaution, being at the edge of the ensemble",
@@ -107,7 +110,7 @@ class ConstrainResult(Result):
             "tolerated": "Given extra tolerance for structural error",
             "not predictable": "Not predictable from the parameters, and so not used",
         }.items():
-            if len(names := self.outputs.index[self.outputs["status"] == status]):
+            if len(names := statuses.index[statuses == status]):
                 sentences.append(f"{words}: {listing(names)}.")
         return sentences
 

@@ -80,10 +80,9 @@ def settings_of(design: Design, labels: pd.Index, outputs: Iterable[str], notes:
     shared = match_names(outputs, table.columns).values()
     names = design.parameters or ([each.name for each in design.ranges] if shared else [])
     if shared and not names:
-        raise InputError(
-            "The design holds outputs too, so name its parameters. They may be among "
-            f"{listing((name for name in table.columns if name not in shared), most=30)}."
-        )
+        others = listing((name for name in table.columns if name not in shared), most=30)
+        hint = f" They may be among {others}." if others else ""
+        raise InputError(f"The design holds outputs too, so name its parameters.{hint}")
     from_prior = member_weights(None, None, table, notes) > 0
     space = find_space(
         table[from_prior] if from_prior.sum() >= MIN_RUNS else table,

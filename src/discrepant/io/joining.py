@@ -22,8 +22,9 @@ def join(design: pd.DataFrame, members: pd.Index, notes: Notes) -> tuple[Integer
     An unnamed `RangeIndex` from 0 as `members` means that they have no labels.
     """
     candidates, labels = _label_columns(design), own_labels(design)
-    if members.name is None and members.dtype.kind in "iu" and design.index.name == "row":
-        candidates.setdefault("", design.index.rename(""))  # two frames, aligned as pandas would
+    two_frames = members.name is None and members.dtype.kind in "iu" and design.index.name == "row"
+    if two_frames and (labels is None or labels.dtype.kind not in "iu"):
+        candidates.setdefault("", design.index.rename(""))  # aligned as pandas would
     if not members.identical(pd.RangeIndex(len(members))):
         found = {name: _rows_of(members, each) for name, each in candidates.items()}
         best = max(found, key=lambda name: np.sum(found[name] >= 0), default=None)
@@ -51,7 +52,8 @@ def _label_columns(design: pd.DataFrame) -> dict[str, pd.Index]:
         if 2 * column.nunique() > len(design)
         and (column.dtype.kind in "iu" or not mostly_numbers(column))
     }
-    if design.index.name != "line" and not design.index.equals(pd.RangeIndex(len(design))):
+    shuffled = design.index.name != "line" and not design.index.equals(pd.RangeIndex(len(design)))
+    if shuffled and not any(map(_surely_labels, columns.values())):
         columns[""] = design.index.rename("")
     return dict(sorted(columns.items(), key=lambda item: not _surely_labels(item[1])))
 

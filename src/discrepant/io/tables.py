@@ -191,10 +191,10 @@ def _named(
             if not name or name in taken or not any(names):
                 name = f"column{number}"
             taken.add(name)
-            given.append(repr(name))
+            given.append(f"column {number} is called {name!r}")
         named.append((name, column))
     if given:
-        notes.add(f"What has no name in {place} is called {listing(given)}.")
+        notes.add(f"For want of a name in {place}, {listing(given)}.")
     if repeats := [repr(name) for name, n in Counter(n for n, _ in named).items() if n > 1]:
         raise InputError(f"More than one column of {place} is named {listing(repeats)}.")
     return pd.DataFrame(dict(named), index=index)
