@@ -89,6 +89,14 @@ def test_several_products_show_where_the_verdict_depends_on_them(check, table, u
     assert result.tables()["products"].depends_on_product.tolist() == [False, True, False]
 
 
+def test_a_borderline_product_is_not_passed_over(check, rng):
+    members = 0.1 * rng.standard_normal((99, 10, 20))
+    result = check(members, {"near": members[0], "far": members[0] + 1.5}, error=1)
+    assert result.verdict.startswith(
+        "No product is out of reach, but the case of far is borderline"
+    )
+
+
 def test_products_in_files_with_their_own_names(check, table, tmp_path):
     paths = [tmp_path / "gauges.csv", tmp_path / "radar.csv"]
     paths[0].write_text("rain,other\n10,1\n")

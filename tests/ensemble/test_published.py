@@ -97,6 +97,14 @@ def test_algorithm_3_weights_a_map_by_area_in_any_pieces(statistic, monkeypatch)
     assert found.observed == pytest.approx((means ** (1 / power)).mean().item(), rel=1e-5)
 
 
+def test_an_error_lifts_the_zero_p_values():
+    runs = precipitation.simulate(precipitation.draw_design(100), shape=(12, 24))
+    observed = precipitation.observe(shape=(12, 24), error=0)
+    exact, erring = (scalar_test(runs, observed, bands=30, error=each) for each in (None, "10%"))
+    assert (exact == 0).sum() == 2
+    assert erring.min() > 0.001
+
+
 def test_t_abs_in_each_cell_is_algorithm_3_and_about_twice_algorithm_2(check, rng):
     members, observed = rng.standard_normal((2000, 4)), np.array([-2, -1, 0.5, 1.5])
     cells = check(members, observed, draws=5000).cells

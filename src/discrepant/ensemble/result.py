@@ -216,6 +216,8 @@ class CheckResult(Result):
             )
         elif missed:
             finding = f"The ensemble reaches none of the {len(missed)} observation products."
+        elif close := [name for name, result in self.products.items() if result.borderline]:
+            finding = f"No product is out of reach, but the case of {listing(close)} is borderline."
         else:
             finding = f"None of the {len(reached)} observation products shows structural error."
         return [finding, f"What follows is for {next(iter(self.products))}."]
