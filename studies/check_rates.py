@@ -181,8 +181,10 @@ def spoil(truth, members, flaw, rng):
     return truth + spread * rng.choice([-1, 1], len(truth))  # 1 everywhere, in any direction
 
 
-def rejections(case, flawed, rng):
+def rejections(case, flawed, trial):
     """Whether each of `TESTS` rejects, and then the share of cells in which Algorithm 2 does."""
+    # Each case has its own stream, or one unlucky set of truths would recur in every row.
+    rng = np.random.default_rng([trial.integers(2**63), *case.name.encode()])
     members, truth, weights = draw(case, rng)
     truth = spoil(truth, members, case.flaw, rng) if flawed else truth
     z = (
