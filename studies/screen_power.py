@@ -10,7 +10,7 @@ from discrepant.examples.screening_cases import CASES, Case
 from studies._common import print_table, replicate
 from studies._screening import inclusions, screen, screen_case
 
-REPLICATIONS = 50
+REPLICATIONS = 40
 ROUGH = {
     "a step of 0.15": Case(inputs=5, reality="0.15 * (x1 > 0.6)", mishandled=("x1",)),
     "a spike of 0.5 on a tenth of the range": Case(

@@ -30,6 +30,7 @@ MOVES = {
     "flip and carry": lambda walker, pick: walker.flip([pick(INPUTS)], carry=True),
     "swap": lambda walker, pick: walker.swap(carry=bool(pick(2))),
     "step": lambda walker, pick: walker.point.on[j := pick(SWITCHED + 4)] and walker.step(j, 2.0),
+    "step a slope": lambda walker, pick: walker.point.on[4] and walker.step(4, 1.0),
     "stretch": lambda walker, pick: walker.stretch(2.0),
     "leap": lambda walker, pick: walker.leap(),
     "walk the parameters": lambda walker, pick: walker.step_parameters(1.5),

@@ -144,6 +144,12 @@ class _Schedule:
         # Local steps rescue a chain from the tails, so there are always a few.
         self._step_chance = max(0.06, 1 - 3 * plan.leap_acceptance)
         self._step_chances = np.full(layout.parameters.start, self._step_chance)
+        # A parameter's move needs no factorisation, so with many rows several cost next to nothing.
+        cheap = (
+            len(walker.target.pairs.blocks.rows) > 1
+            and not walker.target.problem.predictor.emulated
+        )
+        self._parameter_moves = 0 if layout.parameters.start == layout.size else 6 if cheap else 1
         self._flips = np.zeros(layout.gain)
         if walker.target.inclusion is not None:
             for part, attempts in (layout.rates, _INPUT_FLIPS), (layout.slopes, _SLOPE_FLIPS):
@@ -176,7 +182,7 @@ class _Schedule:
             self._tune(-2, walker.stretch(self.step_sizes[-2]), count)
         for _ in range(self.leaps):
             self.leaps_accepted += walker.leap()
-        if self._layout.parameters.start < self._layout.size:
+        for _ in range(self._parameter_moves):
             walker.step_parameters(None)
             self._tune(-1, walker.step_parameters(self.step_sizes[-1]), count)
         if walker.target.robust and not plain:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -84,7 +85,15 @@ class Walker:
     def step(self, j: int, size: float) -> bool:
         """A random-walk step in one coordinate."""
         old, position = self.point, self.point.position.copy()
-        position[j] += size * self.rng.standard_normal()
+        shift, slopes = size * self.rng.standard_normal(), self._layout.slopes
+        position[j] += shift
+        if slopes.start < j < slopes.stop:
+            # Features overlap, so a slope moves freely only if the earlier ones make way.
+            own, earlier = j - slopes.start, old.on[slopes.start : j].nonzero()[0]
+            if len(earlier):
+                overlap = self._overlaps[earlier]
+                way = np.linalg.solve(overlap[:, earlier], overlap[:, own])
+                position[slopes.start + earlier] -= shift * way
         return self._accept(self.target.point(position, old.on, old.weights, old, self._changes[j]))
 
     def stretch(self, size: float) -> bool:
@@ -196,6 +205,13 @@ class Walker:
         for weight, mean, sd in self._births(j):
             density += weight / sd * math.exp(-0.5 * ((value - mean) / sd) ** 2)
         return math.log(density / math.sqrt(2 * math.pi))
+
+    @cached_property
+    def _overlaps(self) -> Floats:
+        """Roughly the slopes' posterior precision, up to a factor."""
+        features = self.target.problem.noise.features
+        assert features is not None
+        return features.T @ features + np.eye(features.shape[1])
 
     def _guided(self, point: Point) -> Gaussian:
         assert self._guide is not None
