@@ -7,19 +7,22 @@ from discrepant.calibration.findings import shares_alone
 from discrepant.calibration.search import find_region, spread_out
 
 
-def search(score, dimensions, cut, rng):
+def search(score, dimensions, cut, rng, **options):
     points = rng.random((4096, dimensions))
-    return find_region(score, points, score(points), cut, rng)
+    return find_region(score, points, score(points), cut, rng, **options)
 
 
 def from_centre(points):
     return np.linalg.norm(points - 0.5, axis=1)
 
 
-@pytest.mark.parametrize(("dimensions", "radius"), [(2, 0.4), (3, 0.01), (6, 0.05), (20, 0.5)])
-def test_the_share_and_the_spread_of_a_ball_however_small(dimensions, radius):
+@pytest.mark.parametrize(
+    ("dimensions", "radius", "scouts"),
+    [(2, 0.4, 2000), (3, 0.01, 2000), (6, 0.05, 500), (20, 0.5, 2000)],
+)
+def test_the_share_and_the_spread_of_a_ball_however_small(dimensions, radius, scouts):
     rng = np.random.default_rng(0)
-    regions = [search(from_centre, dimensions, radius, rng) for _ in range(12)]
+    regions = [search(from_centre, dimensions, radius, rng, scouts=scouts) for _ in range(12)]
     volume = np.pi ** (dimensions / 2) / gamma(dimensions / 2 + 1) * radius**dimensions
     ratios = [region.share / volume for region in regions]
     evenness = [np.mean((from_centre(r.points) / radius) ** dimensions) for r in regions]

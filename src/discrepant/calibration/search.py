@@ -40,8 +40,12 @@ def find_region(
     scores: Floats,
     cut: float,
     rng: np.random.Generator,
+    scouts: int = POPULATION,
 ) -> Region:
-    """Start from an even sample of the cube and its scores, and close in on the region."""
+    """Start from an even sample of the cube and its scores, and close in on the region.
+
+    So many `scouts` make the descent, and a whole population then fills the region.
+    """
     share, level, step = 1.0, np.inf, 1.0
     for levels_left in range(_MOST_LEVELS, 0, -1):
         previous, level = level, max(cut, float(np.quantile(scores, _SURVIVORS, method="lower")))
@@ -50,8 +54,8 @@ def find_region(
         inside = scores <= level
         share *= float(inside.mean())
         points, scores = points[inside], scores[inside]
-        if len(points) < POPULATION:
-            points, scores, step = _multiply(score, points, scores, level, step, rng)
+        if len(points) < (count := POPULATION if level == cut else scouts):
+            points, scores, step = _multiply(score, points, scores, count, level, step, rng)
         if level == cut:
             return Region(share, points, points, float(scores.min()))
     inside = scores <= cut
@@ -64,11 +68,12 @@ def _multiply(
     score: Callable[[Floats], Floats],
     points: Floats,
     scores: Floats,
+    count: int,
     level: float,
     step: float,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats, float]:
-    """Copy the survivors up to a full population, and spread the copies by Metropolis moves.
+    """Copy the survivors up to a count, and spread the copies by Metropolis moves.
 
     A move follows the difference between two survivors, which suits long, thin regions. Its walls
     are periodic, so that it stays symmetric and none is lost outside the cube.
@@ -77,12 +82,12 @@ def _multiply(
     guided by relatives pull the population together: in 20 dimensions that tripled the share.
     """
     guides = points
-    copies = np.arange(POPULATION) * len(guides) // POPULATION
+    copies = np.arange(count) * len(guides) // count
     points, scores = points[copies], scores[copies]
     for _ in range(_MOVES):
-        away = (len(guides) * rng.uniform(0.15, 0.85, (2, POPULATION))).astype(int)
+        away = (len(guides) * rng.uniform(0.15, 0.85, (2, count))).astype(int)
         first, second = (copies + away) % len(guides)
-        lengths = step * rng.uniform(0.2, 1.0, (POPULATION, 1))
+        lengths = step * rng.uniform(0.2, 1.0, (count, 1))
         proposed = (points + lengths * (guides[first] - guides[second])) % 1.0
         new_scores = score(proposed)
         accepted = new_scores <= level

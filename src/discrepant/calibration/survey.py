@@ -8,12 +8,13 @@ from scipy.optimize import differential_evolution
 from scipy.stats import qmc
 
 from discrepant.calibration.matching import Matcher
-from discrepant.calibration.search import Region, find_region
+from discrepant.calibration.search import POPULATION, Region, find_region
 from discrepant.calibration.space import Space
 from discrepant.core.arrays import Booleans, Floats
 
 _FEWEST_POINTS, _MOST_POINTS = 2**11, 2**15
 _WORK = 2e8  # in evaluations of one cell at one point
+_FEWEST_SCOUTS = 500
 _STARTS = 48
 
 
@@ -22,6 +23,8 @@ class Survey:
     space: Space
     points: Floats
     """In the unit cube."""
+    scouts: int
+    """How many points close in on a region."""
     rng: np.random.Generator
 
     @classmethod
@@ -32,11 +35,8 @@ class Survey:
             cells + 10 * outputs + (matcher.emulator.components or cells) * runs * (1 + runs / 200)
         )
         power = int(np.log2(np.clip(_WORK / cost, _FEWEST_POINTS, _MOST_POINTS)))
-        return cls(space, qmc.Sobol(len(space.axes), rng=rng).random_base2(power), rng)
-
-    @property
-    def inputs(self) -> Floats:
-        return self.space.inputs_at(self.points)
+        points = qmc.Sobol(len(space.axes), rng=rng).random_base2(power)
+        return cls(space, points, int(np.clip(_WORK / cost / 8, _FEWEST_SCOUTS, POPULATION)), rng)
 
     def region(self, matcher: Matcher, scores: Floats, cut: float) -> Region:
         """Where the implausibility is at most the cut, given its `scores` at these points."""
@@ -44,7 +44,7 @@ class Survey:
         def score(points: Floats) -> Floats:
             return matcher.implausibility(self.space.inputs_at(points))
 
-        return find_region(score, self.points, scores.astype(float), cut, self.rng)
+        return find_region(score, self.points, scores.astype(float), cut, self.rng, self.scouts)
 
     def best_fit(self, matcher: Matcher, flawed: Booleans) -> Floats:
         """The emulator's inputs at the least misfit, when the flawed cells may miss."""

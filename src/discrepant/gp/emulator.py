@@ -23,7 +23,7 @@ MAX_RUNS = 5_000
 MAX_INPUTS = 200
 
 _REFIT_UP_TO = 400  # with more runs than this, no single run sways the hyperparameters
-_DISTANCES_AT_ONCE = 1_000_000
+_DISTANCES_AT_ONCE = 4_000_000
 
 
 class Emulator:
@@ -146,7 +146,7 @@ def predict(emulators: Sequence[Emulator], inputs: Floats) -> tuple[Floats, Floa
     """
     first = emulators[0]
     means, variances = np.empty((2, len(inputs), len(emulators)))
-    step = max(64, _DISTANCES_AT_ONCE // first._points.size)
+    step = int(np.clip(_DISTANCES_AT_ONCE // first._points.size, 32, 256))
     for start in range(0, len(inputs), step):
         rows = slice(start, start + step)
         points = first._unit(inputs[rows])
