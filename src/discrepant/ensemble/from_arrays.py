@@ -1,6 +1,7 @@
 """Ensembles as plain arrays, whose first axis is the members; and the block that a table makes."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ def read_arrays(
         observed=layout.to_numpy().ravel(),
         area=np.ones(layout.size),
         output=output,
-        error=spec.on_cells(layout, lambda size: _by_position(size, [])) if spec else None,
+        error=spec.on_cells(layout, _by_position) if spec else None,
         error_words=spec.words if spec else "",
     )
     return Reading([block], outputs)
@@ -63,10 +64,10 @@ def table_reading(
     members: Floats,
     observed: Floats,
     specs: dict[str | None, ErrorSpec],
-    look_up: Callable[[Any, list[str]], Floats],
+    look_up: Callable[..., Floats],
     notes: Notes,
 ) -> Reading:
-    """A table's columns as one block. `look_up` finds the named error sizes of some outputs."""
+    """A table's columns as one block. `look_up(size, outputs)` finds named error sizes."""
     members, observed = with_missing_marked(names, members, observed, notes)
     layout = xr.DataArray(observed, {"output": np.array(names, object)})
     error, words = _table_error(specs_for(specs, names), layout, look_up, notes)
@@ -84,7 +85,7 @@ def table_reading(
     return Reading([block], output_rows(names, units="", variable=names))
 
 
-def _by_position(size: Any, outputs: list[str]) -> Floats:
+def _by_position(size: Any, outputs: object = None) -> Floats:
     if isinstance(size, str):
         raise InputError(f"Arrays have no variable {size!r}. Give the errors as an array.")
     return np.asarray(size)
@@ -93,7 +94,7 @@ def _by_position(size: Any, outputs: list[str]) -> Floats:
 def _table_error(
     specs: list[ErrorSpec | None],
     layout: xr.DataArray,
-    look_up: Callable[[Any, list[str]], Floats],
+    look_up: Callable[..., Floats],
     notes: Notes,
 ) -> tuple[ErrorModel | None, str]:
     """One model for all the columns, and the same in words."""
@@ -113,7 +114,7 @@ def _table_error(
             raise InputError(
                 "A covariance matrix or a sampler must cover all of a table's outputs."
             )
-        models.append(spec.on_cells(cells, lambda size: look_up(size, names)))  # noqa: B023
+        models.append(spec.on_cells(cells, partial(look_up, outputs=names)))
         words.append(spec.words if len(kinds) == 1 else f"{listing(names, most=3)}: {spec.words}")
     model = models[0] if len(models) == 1 else Piecewise(tuple(models), owner)
     return model, "; ".join(words) if len(words) <= 4 else "given by output"
