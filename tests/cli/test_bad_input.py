@@ -1,8 +1,17 @@
 """Whatever a user gets wrong ends in one message and status 2, with nothing written."""
 
+import errno
+import os
+import random
 import shlex
 
+import numpy as np
 import pytest
+import typer
+import xarray as xr
+
+from discrepant.cli.app import app
+from discrepant.store.files import replace_files
 
 SCREEN = "screen field.csv --observed y --workers 1"
 CHECK = "check runs.csv --obs obs.csv"
@@ -106,3 +115,50 @@ def test_an_unreadable_file_is_refused(command, name, refusal, folder):
     for each, content in UNREADABLE.items():
         (folder / each).write_bytes(content)
     assert len(refusal(command.format(name)).splitlines()) == 1
+
+
+ODD_VALUES = ["", "=", ":", "[", "%", "nan", "-1", "0", "1e999", "9" * 20, "a=", "u=1:", "a,a", "."]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [f"{SCREEN} --model a --max-draws 20", CHECK, CONSTRAIN, "design ranges.csv --runs 5"],
+)
+def test_no_odd_value_of_an_option_ends_in_a_traceback(command, run):
+    verb, *words = command.split()
+    options = [each.opts[0] for each in typer.main.get_command(app).commands[verb].params]
+    rng = random.Random(0)
+    for option in options:
+        if option.startswith("--") and option not in ("--scheduler", "--workers", "--out"):
+            assert run(verb, *words, f"{option}={rng.choice(ODD_VALUES)}").exit_code in (0, 2)
+
+
+@pytest.fixture
+def keeps_the_earlier_result(run, folder):
+    def message(command):
+        earlier = {"result.nc": b"earlier", "report.html": b"earlier"}
+        replace_files(folder / "out", earlier)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(os, "fsync", full_disk)
+            outcome = run(*command.split(), "--out", "out")
+        assert outcome.exit_code == 2
+        assert {path.name: path.read_bytes() for path in folder.glob("out/[!.]*")} == earlier
+        return outcome.stderr
+
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    return message
+
+
+def test_a_full_disk_is_named(keeps_the_earlier_result):
+    assert "No space left" in keeps_the_earlier_result(f"{CHECK} --var u")
+
+
+@pytest.mark.parametrize("kind", ["NETCDF4", "NETCDF3_64BIT"])
+def test_a_truncated_ensemble_is_not_read_as_zeros(kind, keeps_the_earlier_result, folder):
+    runs = xr.Dataset({"rain": (("member", "x"), np.random.default_rng(0).random((30, 200)))})
+    runs.isel(member=0).to_netcdf("obs.nc")
+    runs.to_netcdf("runs.nc", format=kind)
+    os.truncate("runs.nc", (folder / "runs.nc").stat().st_size - 5000)
+    assert "cut short" in keeps_the_earlier_result("check runs.nc --obs obs.nc")

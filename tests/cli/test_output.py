@@ -6,8 +6,10 @@ import sys
 
 import pytest
 from markupsafe import Markup
+from typer.testing import CliRunner
 
 import discrepant
+from discrepant.cli.app import app
 
 COMMANDS = {
     "check runs.csv --obs obs.csv --error 0.05": "cells_tested cells_inconsistent p_value "
@@ -38,6 +40,14 @@ def test_a_folder_in_use_is_refused_before_the_work(run, folder):
     outcome = run("screen", "absent.csv", "--observed", "y", "--model", "a", "--out", ".")
     assert outcome.exit_code == 2
     assert "report.html would be lost" in outcome.stderr
+
+
+def test_a_name_that_the_terminal_cannot_encode_is_spelt_out(folder):
+    for file in folder / "runs.csv", folder / "obs.csv":
+        file.write_text(file.read_text().replace("u", "温"), "utf-8")
+    outcome = CliRunner(charset="cp1252").invoke(app, "check runs.csv --obs obs.csv")
+    assert outcome.exit_code == 0
+    assert r"\u6e29" in outcome.stdout
 
 
 def test_help_loads_nothing_heavy():

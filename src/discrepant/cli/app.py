@@ -1,7 +1,9 @@
 """The `discrepant` command: its verbs, and how it ends when something goes wrong."""
 
 import gc
+import io
 import signal
+import sys
 import warnings
 from concurrent.futures import BrokenExecutor
 from typing import Annotated, Any
@@ -22,6 +24,8 @@ class _Verbs(TyperGroup):
     """Ends with one message and status 2 on whatever the user can put right."""
 
     def invoke(self, ctx: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the letters of a name
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from discrepant.core.errors import InputError
+from discrepant.core.paths import expanded
 from discrepant.core.result import Result
 from discrepant.report.page import report_html
 from discrepant.store.csv import csv_bytes
@@ -18,7 +19,7 @@ REPORT = "report.html"
 
 def save(result: Result, folder: str | PathLike[str]) -> Path:
     """Write a result into a folder, in place of any that was saved there, and return the folder."""
-    folder = Path(folder).expanduser()
+    folder = expanded(folder)
     check_folder(folder)
     contents = {RESULT: netcdf_bytes(result), REPORT: report_html(result).encode()}
     for stem, table in result.tables().items():
@@ -29,7 +30,7 @@ def save(result: Result, folder: str | PathLike[str]) -> Path:
 
 def load(path: str | PathLike[str]) -> Result:
     """Open a saved result, given its folder or its `result.nc`."""
-    path = Path(path).expanduser()
+    path = expanded(path)
     file = path / RESULT if path.is_dir() else path
     if not file.is_file():
         raise InputError(f"There is no saved result at {file}.")
@@ -38,7 +39,7 @@ def load(path: str | PathLike[str]) -> Result:
 
 def check_folder(folder: Path) -> None:
     """Refuse a folder that a result could not be saved in."""
-    folder = folder.expanduser()
+    folder = expanded(folder)
     check_writable(folder)
     for path in folder / RESULT, folder / REPORT:
         if is_foreign(path):

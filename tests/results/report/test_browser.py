@@ -15,15 +15,9 @@ LAYOUT_FAULTS = """() => [
 
 
 @pytest.fixture(scope="module")
-def browser():
+def page():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(offline=True) as context:
-        yield context.new_page()
+        yield playwright.chromium.launch(executable_path=CHROMIUM).new_page(offline=True)
 
 
 def faults_of(page, path):
@@ -36,7 +30,7 @@ def faults_of(page, path):
     for width in 1280, 360:
         page.set_viewport_size({"width": width, "height": 800})
         faults += page.evaluate(LAYOUT_FAULTS)
-    return faults
+    return list(faults)
 
 
 def test_a_report_opens_cleanly(page, kind, result_of, folder_of):

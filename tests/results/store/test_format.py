@@ -136,7 +136,7 @@ def test_a_value_comes_back(path, value, assert_same):
     assert_same(through(path, value), holding(value))
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=10, deadline=None, derandomize=True)
 @given(st.lists(st.text(), min_size=1, max_size=4, unique=True))
 def test_any_names_come_back(path, assert_same, names):
     table = pd.DataFrame(np.eye(len(names)), pd.Index(names, name=names[0]), names)

@@ -16,6 +16,13 @@ def test_a_result_comes_back_whole(kind, result_of, folder_of, assert_same):
     assert loaded.plot().axes
 
 
+def test_a_tilde_is_the_home_folder_only_where_a_shell_says_so(result_of, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert result_of("comparison").save("~/out") == tmp_path / "out"
+    with pytest.raises(discrepant.InputError, match="no saved result at ~draft"):
+        discrepant.load("~draft")
+
+
 def test_a_loaded_result_predicts_as_before(result_of, folder_of):
     result = result_of("screen")
     new = result.values.head(3).assign(base=0.5)

@@ -94,7 +94,7 @@ def _standing(result: CheckResult) -> tuple[Tone, str]:
     if result.rejected:
         clash = result.conflict_pair and not result.cells_inconsistent
         return "found", "Outputs conflict" if clash else "Out of reach"
-    if min(result.cell_p_value, result.field_p_value, result.joint_p_value) <= result.level:
+    if result.borderline:
         return "unsure", "Borderline"
     return "clear", "No error found"
 
@@ -140,6 +140,12 @@ def _steps(result: CheckResult) -> Iterator[Step]:
         )
     if result.rejected:
         yield from _after_rejection(result)
+    elif (result.p_value_if_independent or 1) <= result.level:
+        yield Step(
+            "Say how the observation errors are correlated.",
+            "The verdict turns on it. The option --error-correlation takes independent, shared, or "
+            "a length such as 500km.",
+        )
     elif tone == "unsure":
         yield Step("Run more members.", "A larger ensemble would settle a case this close.")
     if not (result.rejected or has_fields(result)):
