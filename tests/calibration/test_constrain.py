@@ -100,6 +100,15 @@ def test_neither_side_of_a_clash_is_trusted():
     assert (result.outputs_used, set(result.conflicts)) == (("y",), {"x", "twin"})
 
 
+def test_an_output_that_most_runs_lack_is_named_and_nothing_else_is_proposed():
+    noise = np.random.default_rng(0).random(len(RUNS))
+    runs = pd.DataFrame({"x": A.where(B > 0.7), "y": noise})
+    result = match(runs, ranges=None, parameters={"a": (-1, 2), "idle": (0, 1)})
+    assert result.outputs["status"].tolist() == ["incomplete", "not predictable"]
+    assert result.parameters["low"].to_dict() == {"a": -1, "idle": 0}
+    assert (result.plausible_fraction, len(result.next_wave)) == (1, 0)
+
+
 def test_pressing_on_a_bound():
     result = match(observed=OBSERVED | {"x": 1.02}, error=0.1)
     assert result.summary()["presses"] == {"a": "high"}

@@ -35,7 +35,7 @@ def joined(design, members):
 def test_labels_join_whatever_the_order(labels, members):
     design = pd.DataFrame({"level": [4, 1, 7, 3], "job": labels, "x": [0.1, 0.2, 0.3, 0.4]})
     for shuffled in design.iloc[[2, 0, 3, 1]], design.set_index("job").rename_axis(None)[::-1]:
-        assert joined(shuffled, pd.Index(members)) == ([0, 1, 2, 3], [0.1, 0.2, 0.3, 0.4], "")
+        assert joined(shuffled, pd.Index(members))[:2] == ([0, 1, 2, 3], [0.1, 0.2, 0.3, 0.4])
 
 
 def test_a_frame_that_was_filtered_or_reversed_keeps_its_row_labels():
@@ -64,6 +64,7 @@ def test_what_has_no_partner_is_named():
         ({}, UNLABELLED),
         ({"run": NUMBERS}, UNLABELLED),
         ({"layers": [40, 31, 55, 20]}, pd.Index(NUMBERS, name="member")),
+        ({"layers": [2, 1, 2, 10]}, pd.Index(NUMBERS, name="member")),
     ],
 )
 def test_without_shared_labels_the_order_joins_and_that_is_said(labels, members):
@@ -77,6 +78,7 @@ def test_without_shared_labels_the_order_joins_and_that_is_said(labels, members)
     [
         ({"run": list("abcd")}, pd.Index(list("wxyz")), "labelled w, x, y, .* labelled a, b, c"),
         ({"run": [0, 1, 2, 3]}, pd.Index([1, 2, 3, 4]), "one out of step"),
+        ({"layers": [5, 3, 6, 4]}, pd.Index([1, 2, 3, 4]), "or be a parameter"),
         ({"run": list("abca")}, pd.Index(list("abc")), "more than one run a"),
         ({"run": [2, 0, 1, 3]}, UNLABELLED, "out of order"),
         ({}, pd.Index(["run1", "run10", "run2", "run3"]), "out of order"),

@@ -10,7 +10,14 @@ from discrepant.calibration.complete import complete_runs
 from discrepant.calibration.flaws import Structural
 from discrepant.calibration.result import ConstrainResult
 from discrepant.calibration.search import POPULATION
-from discrepant.calibration.settings import Names, Ranges, Settings, open_design, settings_of
+from discrepant.calibration.settings import (
+    Names,
+    Parameters,
+    Ranges,
+    Settings,
+    open_design,
+    settings_of,
+)
 from discrepant.calibration.targets import Targets
 from discrepant.core.errors import InputError, listing
 from discrepant.core.executor import one_thread
@@ -32,7 +39,7 @@ def constrain(
     observations: Any,
     *,
     design: Any = None,
-    parameters: Names = (),
+    parameters: Parameters = (),
     ranges: Ranges | None = None,
     categorical: Names = (),
     structural: Structural = "drop",
@@ -54,7 +61,8 @@ def constrain(
         design: The members' settings: a table with a row a run, joined to the members by label
             or else by order. By default it is looked for in the ensemble itself. Runs whose
             `from_prior` is false train the emulator, but `check` leaves them out.
-        parameters: The design's columns to use. By default, all that are not labels.
+        parameters: The design's columns to use. By default, all that are not labels. A mapping
+            gives their `ranges` too.
         ranges: The parameters' ranges and scales, as for `design`. By default they are read off
             the design.
         categorical: The parameters whose numbers are only codes.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from discrepant.calibration import skill
 from discrepant.calibration.complete import complete_runs
-from discrepant.calibration.settings import Names, Ranges, open_design, settings_of
+from discrepant.calibration.settings import Names, Parameters, Ranges, open_design, settings_of
 from discrepant.calibration.shapes import Shape, flatten
 from discrepant.calibration.space import Space
 from discrepant.core.arrays import Booleans, Floats
@@ -81,7 +81,7 @@ def emulate(
     ensemble: Any,
     *,
     design: Any = None,
-    parameters: Names = (),
+    parameters: Parameters = (),
     ranges: Ranges | None = None,
     categorical: Names = (),
     member_dim: str = "member",

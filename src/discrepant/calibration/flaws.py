@@ -22,7 +22,7 @@ def output_status(targets: Targets, predicts: Booleans, structural: Structural) 
     widespread = targets.count(targets.suspect) > LOCAL_SHARE * cells
     # A flaw seldom keeps to one output, and to match on it costs more than to leave a sound one.
     suspect = widespread & targets.flawed.any() & usable
-    status = np.where(usable, "used", "not predictable").astype(object)
+    status = np.select([usable, cells > 0], ["used", "not predictable"], "incomplete").astype("O")
     if structural == "tolerate":
         status[(targets.flawed | suspect) & usable] = "tolerated"
     elif structural == "drop":

@@ -36,8 +36,8 @@ class ConstrainResult(Result):
     """The members' settings."""
     outputs: pd.DataFrame
     """A row an output: a column of a table, or a variable in a season and region.
-    `status` is "used", "partly used", "tolerated", "structural error", "suspect" or
-    "not predictable".
+    `status` is "used", "partly used", "tolerated", "structural error", "suspect",
+    "not predictable" or "incomplete" (too many members lack it).
     `cells` and `cells_used` count its cells. `plausible_alone` is the share of parameter space that
     it would leave by itself, and `overlap` the share of that which the other outputs in use leave
     too. `tolerance` is the extra standard deviation that it was given. `skill` (the share of
@@ -109,6 +109,7 @@ class ConstrainResult(Result):
             "partly used": "Used only away from the structural error",
             "tolerated": "Given extra tolerance for structural error",
             "not predictable": "Not predictable from the parameters, and so not used",
+            "incomplete": "Missing from too many members, and so not used",
         }.items():
             if len(names := statuses.index[statuses == status]):
                 sentences.append(f"{words}: {listing(names)}.")

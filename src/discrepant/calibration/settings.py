@@ -22,6 +22,7 @@ from discrepant.io.tables import TableSource, read_table
 Names: TypeAlias = str | Sequence[str]
 """Names in a list, or in one text with commas between them."""
 Ranges: TypeAlias = Mapping[str, Sequence[Any]] | TableSource
+Parameters: TypeAlias = Names | Mapping[str, Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,15 @@ class Settings:
 def open_design(
     source: Any,
     *,
-    parameters: Names,
+    parameters: Parameters,
     ranges: Ranges | None,
     categorical: Names,
     member_dim: str | None,
     notes: Notes,
 ) -> Design:
     """Read a design from a table, or from the variables of an ensemble's file."""
+    if ranges is None and isinstance(parameters, Mapping):  # as `design` and `screen` take them
+        ranges = parameters
     names, categories = _listed(parameters), _listed(categorical)
     stated = [] if ranges is None else read_ranges(ranges, notes)
     if is_gridded(source):
@@ -95,6 +98,6 @@ def settings_of(design: Design, labels: pd.Index, outputs: Iterable[str], notes:
     return Settings(members, space, table[space.names], space.inputs_of(table), from_prior)
 
 
-def _listed(names: Names | None) -> list[str]:
+def _listed(names: Parameters | None) -> list[str]:
     parts = names.split(",") if isinstance(names, str) else list(names if names is not None else ())
     return [str(name).strip() for name in parts if str(name).strip()]

@@ -51,6 +51,7 @@ def _label_columns(design: pd.DataFrame) -> dict[str, pd.Index]:
         for name, column in design.items()
         if 2 * column.nunique() > len(design)
         and (column.dtype.kind in "iu" or not mostly_numbers(column))
+        and (column.is_unique or _surely_labels(pd.Index(column)))
     }
     shuffled = design.index.name != "line" and not design.index.equals(pd.RangeIndex(len(design)))
     if shuffled and not any(map(_surely_labels, columns.values())):
@@ -103,6 +104,13 @@ def _by_label(
             f"The members are numbered from {ours[0]} and the design's runs from {theirs[0]}, so "
             "they may be one out of step. Number them alike."
         )
+    if not _surely_labels(labels):
+        if np.sum(rows >= 0) < 0.9 * min(len(members), len(labels)):
+            raise InputError(
+                f"In the design, {labels.name!r} could number the runs or be a parameter. "
+                "Put the members' labels in a column called 'run'."
+            )
+        notes.add(f"In the design, {labels.name!r} was taken to number the members.")
     if (rows < 0).any():
         notes.add(f"Left out for want of a row in the design: {listing(members[rows < 0])}.")
     if len(spare := labels.delete(rows[rows >= 0])):
