@@ -78,7 +78,7 @@ def test_without_shared_labels_the_order_joins_and_that_is_said(labels, members)
     [
         ({"run": list("abcd")}, pd.Index(list("wxyz")), "labelled w, x, y, .* labelled a, b, c"),
         ({"run": [0, 1, 2, 3]}, pd.Index([1, 2, 3, 4]), "one out of step"),
-        ({"layers": [5, 3, 6, 4]}, pd.Index([1, 2, 3, 4]), "or be a parameter"),
+        ({"layers": [5, 3, 6, 4]}, pd.Index([1, 2, 3, 4], name="member"), "or be a parameter"),
         ({"run": list("abca")}, pd.Index(list("abc")), "more than one run a"),
         ({"run": [2, 0, 1, 3]}, UNLABELLED, "out of order"),
         ({}, pd.Index(["run1", "run10", "run2", "run3"]), "out of order"),

@@ -247,6 +247,12 @@ def test_limits(tmp_path, monkeypatch, limit, writer):
         read_table(path, notes=Notes())
 
 
+def test_too_many_cells_are_refused_before_the_rows_are_parsed(read):
+    wide = "a," * 5_000 + "a\n"
+    with pytest.raises(InputError, match="limit of 50,000,000"):
+        read(wide * 300 + "1,2\n" * 10_000)
+
+
 def test_names_match_exactly_first():
     assert match_names(["t", "Wind speed", "p", "x"], ["T", "t", "wind_speed", "P", "p "]) == {
         "t": "t",

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from os import PathLike
 from pathlib import Path
+from statistics import mode
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -56,8 +57,7 @@ def _read_file(path: Path, expected: set[str], notes: Notes, what: str) -> pd.Da
         if path.suffix.lower() in _WORKBOOKS:
             rows = _sheet_rows(path, expected, notes)
         else:
-            with path.open(encoding="utf-8-sig") as file:
-                rows = _text_rows([line.replace("\0", "") for line in file], expected, path.name)
+            rows = _text_rows(path.read_text("utf-8-sig").replace("\0", ""), expected, path.name)
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"Cannot read {what} from {str(path)!r}: {cause}.") from None
@@ -71,9 +71,16 @@ def _read_file(path: Path, expected: set[str], notes: Notes, what: str) -> pd.Da
     return _named(columns, table.names, index, path.name, notes)
 
 
-def _text_rows(lines: list[str], expected: set[str], place: str) -> Iterator[Row]:
-    sample = list(islice(filter(str.strip, lines), SAMPLE_ROWS))
-    return _split(lines, _separator(sample, expected), place)
+def _text_rows(text: str, expected: set[str], place: str) -> Iterator[Row]:
+    def lines() -> Iterator[str]:
+        return (match[0] for match in re.finditer(r".*\n|.+", text))
+
+    sample = list(islice(filter(str.strip, lines()), SAMPLE_ROWS))
+    separator = _separator(sample, expected)
+    top = islice(_split(lines(), separator, place), SAMPLE_ROWS)
+    width = mode([len(cells) for _, cells in top] or [0])
+    refuse_above(MAX_CELLS, width * text.count("\n"), f"cells in {place}")
+    return _split(lines(), separator, place)
 
 
 def _separator(lines: list[str], expected: set[str]) -> str:
@@ -94,7 +101,7 @@ def _separator(lines: list[str], expected: set[str]) -> str:
     return max(present, key=fit) if len(present) > 1 else present[0]
 
 
-def _split(lines: list[str], separator: str, place: str) -> Iterator[Row]:
+def _split(lines: Iterable[str], separator: str, place: str) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     try:
