@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -84,7 +84,9 @@ def _floor(time: Any, unit: str) -> Any:
     return np.asarray(time).astype(f"datetime64[{unit}]")
 
 
-def _elapsed(unit: str, within: str, first: int) -> Callable[[Any], Any]:
+def _elapsed(
+    unit: Literal["M", "D", "h", "m", "ms"], within: str, first: int
+) -> Callable[[Any], Any]:
     """The function that counts whole units since the start of a longer period."""
     return lambda time: (
         (_floor(time, unit) - _floor(time, within)) / np.timedelta64(1, unit) + first
