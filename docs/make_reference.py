@@ -41,6 +41,7 @@ RESULTS = """## Results
 
 A result is a frozen dataclass. Each has the members of `Result`, and its own."""
 
+NO_DEFAULT = None, "", (), []
 FIRST = "check", "screen", "constrain", "design", "compare", "load"
 
 
@@ -88,7 +89,7 @@ def command(name: str, verb: Any) -> str:
             getattr(option, "help", None),
             option.required and "Required.",
             getattr(option, "multiple", False) and "May be repeated.",
-            not is_flag and option.default not in (None, (), []) and f"Default: {option.default}.",
+            not is_flag and option.default not in NO_DEFAULT and f"Default: {option.default}.",
         ]
         rows.append((f"`{usage}`", " ".join(filter(None, remarks))))
     text = inspect.cleandoc(verb.help).replace("\b\n", "")

@@ -41,14 +41,14 @@ def table_ensemble():
 
 def check_table():
     _, runs, observed = table_ensemble()
-    return discrepant.check(runs, observed, error=0.02)
+    return discrepant.check(runs, observed, error=0.02, draws=100)
 
 
 def check_grid(relabel=lambda rain: rain, **options):
-    runs = precipitation.simulate(precipitation.draw_design(30), shape=(12, 16))
-    observed = precipitation.observe(shape=(12, 16))
+    runs = precipitation.simulate(precipitation.draw_design(20), shape=(12, 8))
+    observed = precipitation.observe(shape=(12, 8))
     both = (relabel(rain.rename(MATHS)) for rain in (runs, observed))
-    return discrepant.check(*both, error="10%", **options)
+    return discrepant.check(*both, error="10%", draws=100, **options)
 
 
 def as_section(rain):

@@ -29,7 +29,7 @@ def save(result: Result, folder: str | PathLike[str]) -> Path:
 
 
 def load(path: str | PathLike[str]) -> Result:
-    """Open a saved result, given its folder or its `result.nc`."""
+    """Open a result that this or an earlier release saved, given its folder or `result.nc`."""
     path = expanded(path)
     file = path / RESULT if path.is_dir() else path
     if not file.is_file():

@@ -1,0 +1,73 @@
+"""What any release saved opens whole in this one. If a change breaks this, add an upgrade."""
+
+import dataclasses
+import json
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import xarray as xr
+
+import discrepant
+from discrepant.core.result import Result
+
+SAVED = [
+    (archive, Path(name).stem)
+    for archive in sorted(Path(__file__).with_name("saved").glob("*.zip"))
+    for name in zipfile.ZipFile(archive).namelist()
+    if name.endswith(".nc")
+]
+
+
+def layout(value, path=""):
+    """The path of every name that code may look up in a result: fields, columns and keys."""
+    match value:
+        case Result():
+            fields = [f for f in dataclasses.fields(value) if f.default is dataclasses.MISSING]
+            parts = [(f.name, getattr(value, f.name)) for f in fields]
+            parts = [part for part in parts if part[0] not in ("settings", "versions")]
+        case xr.DataTree():
+            parts = value.items()
+        case pd.DataFrame() | xr.Dataset():
+            parts = [(name, None) for name in value]
+        case dict():  # tables are filed under the user's names, and those are no part of it
+            parts = [("*" if isinstance(v, pd.DataFrame) else k, v) for k, v in value.items()]
+        case _:
+            parts = []
+    return {path}.union(*(layout(part, f"{path}/{name}") for name, part in parts))
+
+
+def numbers(summary, path=""):
+    if isinstance(summary, dict):
+        return {k: v for key in summary for k, v in numbers(summary[key], f"{path}/{key}").items()}
+    return {path: summary} if isinstance(summary, int | float) else {}
+
+
+def test_every_kind_of_result_is_kept(kind):
+    assert kind in [name for _, name in SAVED]
+
+
+@pytest.mark.parametrize(("archive", "kind"), SAVED, ids=lambda each: getattr(each, "stem", each))
+def test_it_opens_whole(archive, kind, result_of, tmp_path):
+    with zipfile.ZipFile(archive) as files:
+        loaded = discrepant.load(files.extract(f"{kind}.nc", tmp_path))
+        answers = json.loads(files.read(f"{kind}.json"))
+
+    assert layout(result_of(kind)) - layout(loaded) == set()
+    then, now = numbers(answers["summary"]), numbers(loaded.summary())
+    assert {name: now[name] for name in then} == pytest.approx(then, nan_ok=True)
+    assert loaded.tables()
+    assert loaded._repr_html_()
+    assert loaded.plot().axes
+    if "predicted" in answers:
+        expected = pd.DataFrame(answers["predicted"])
+        predicted = loaded.predict(pd.DataFrame(answers["new"]))[expected.columns]
+        pd.testing.assert_frame_equal(predicted.reset_index(drop=True), expected, rtol=1e-4)
+
+
+def test_a_renamed_key_would_be_noticed(result_of):
+    result = result_of("screen")
+    renamed = dataclasses.replace(result, inputs=result.inputs.rename(columns={"effect": "size"}))
+    assert layout(renamed) - layout(result) == {"/inputs/size"}
+    assert "/state/fit/rates" in layout(result)
