@@ -39,7 +39,7 @@ class GroupWriter:
         self._names = Names()
         self._dimensions: dict[tuple[Hashable, int], str] = {}
         self._children: list[GroupWriter] = []
-        self._waiting: list[tuple[netCDF4.Variable, np.ndarray]] = []
+        self._waiting: list[tuple[Any, np.ndarray]] = []
 
     def child(self, name: Hashable) -> "GroupWriter":
         self._children.append(GroupWriter(self._group.createGroup(self._names.new(name))))

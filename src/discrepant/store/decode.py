@@ -67,7 +67,9 @@ def _frame(
     return frame
 
 
-def _calendar_date(value: tuple[int, ...], calendar: str, has_year_zero: bool) -> cftime.datetime:
+def _calendar_date(
+    value: tuple[int, int, int, int, int, int, int], calendar: str, has_year_zero: bool
+) -> cftime.datetime:
     date = cftime.datetime(*value, calendar=calendar, has_year_zero=has_year_zero)
     return date + datetime.timedelta(0)  # a sum has the calendar's own class, as xarray expects
 

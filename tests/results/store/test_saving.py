@@ -13,7 +13,12 @@ def test_a_result_comes_back_whole(kind, result_of, folder_of, assert_same):
     loaded = discrepant.load(folder_of(kind))
     assert_same(loaded, result_of(kind))
     assert repr(loaded) == repr(result_of(kind))
-    assert loaded.plot().axes
+
+
+@pytest.mark.parametrize("kind", ["comparison", "table"])
+def test_a_loaded_result_gives_the_same_report(kind, folder_of, tmp_path):
+    again = discrepant.load(folder_of(kind)).save(tmp_path)
+    assert (again / "report.html").read_bytes() == (folder_of(kind) / "report.html").read_bytes()
 
 
 def test_a_tilde_is_the_home_folder_only_where_a_shell_says_so(result_of, tmp_path, monkeypatch):

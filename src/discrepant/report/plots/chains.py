@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
+import xarray as xr
 from matplotlib.axes import Axes
 
 from discrepant.report.outlines.screen import ranked_inputs
@@ -34,12 +35,12 @@ def posterior_panels(result: ScreenResult, parameters: Iterable[str] | None = No
 
 def trace_panels(result: ScreenResult) -> list[Panel]:
     """The log posterior and the noise, then each parameter, then each input's rho."""
-    posterior = result.posterior["posterior"]
-    traces = [("log posterior", result.posterior["sample_stats"]["lp"])]
+    posterior = _draws(result)
+    traces = [("log posterior", _draws(result, "sample_stats")["lp"])]
     traces += [("noise scale", posterior["noise_scale"])]
     traces += [(n, posterior["parameter"].sel(parameter_name=n)) for n in result.parameters.index]
     traces += [(f"rho of {n}", posterior["rho"].sel(input=n)) for n in ranked_inputs(result).index]
-    return [Panel(name, partial(_trace, name, draws.values), height=1.9) for name, draws in traces]
+    return [Panel(name, partial(_trace, name, each.values), height=1.9) for name, each in traces]
 
 
 def reference_panels(result: ScreenResult) -> list[Panel]:
@@ -49,8 +50,12 @@ def reference_panels(result: ScreenResult) -> list[Panel]:
     return [Panel("median rho", partial(_reference, result), "half", height)]
 
 
+def _draws(result: ScreenResult, group: str = "posterior") -> xr.Dataset:
+    return result.posterior.children[group].dataset
+
+
 def _posterior(result: ScreenResult, name: str, ax: Axes) -> None:
-    draws = result.posterior["posterior"]["parameter"].sel(parameter_name=name).values.ravel()
+    draws = _draws(result)["parameter"].sel(parameter_name=name).values.ravel()
     estimate = result.parameters.loc[name]
     histogram(ax, draws, PALE_MODEL)
     ax.plot(estimate[["lower", "upper"]], [0, 0], color=MODEL, linewidth=4, clip_on=False, zorder=4)

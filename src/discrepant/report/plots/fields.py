@@ -85,13 +85,14 @@ def _field(part: Slice, quantity: str, ax: Axes) -> None:
     if _is_map(part):
         image = draw_map(ax, cells["lat"].to_numpy(), cells["lon"].to_numpy(), values, **colours)
     else:
-        image = _section(ax, *(cells[dim] for dim in part.face), values, **colours)
+        up, across = (cells[dim] for dim in part.face)
+        image = _section(ax, up, across, values, **colours)
     ax.set_title(f"{label(part.name, 30)}: {QUANTITIES[quantity]}")
     if quantity == "significance":
         key = colour_bar(ax, image, "")
         key.set_ticks(range(-2, 3), labels=list(_VERDICTS), size=8.5)
         key.ax.tick_params(length=0)
-        key.outline.set(visible=True, linewidth=0.4)  # type: ignore[operator]
+        key.outline.set(visible=True, linewidth=0.4)
     else:
         units = part.units if quantity in _IN_UNITS else ""
         colour_bar(ax, image, units, extend=_overflow(values, colours))

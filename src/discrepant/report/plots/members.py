@@ -108,7 +108,7 @@ def _rows(part: Slice, ax: Axes) -> None:
     size, missed = abs(cells["z"].fillna(0)), cells["verdict"] == "inconsistent"
     order = np.lexsort([-size.to_numpy(), ~missed.to_numpy()])[:_MOST_ROWS]
     cells = cells.isel({part.face[0]: order})
-    scale = np.hypot(cells["spread"], cells["error"].fillna(0)).to_numpy()
+    scale = np.hypot(cells["spread"].to_numpy(), cells["error"].fillna(0).to_numpy())
     scale = np.where(scale > 0, scale, np.where(cells["miss"] == 0, 1, abs(cells["miss"])))
     mean, rows = cells["mean"].to_numpy(), np.arange(len(order))
     low, high = ((cells[end].to_numpy() - mean) / scale for end in ("lowest", "highest"))

@@ -44,7 +44,7 @@ class Panel:
         svg = io.BytesIO()
         with style(alone=True), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has its own fonts
-            figure = Figure(figsize=(self.width, self.height), layout="none")
+            figure = Figure(figsize=(self.width, self.height))
             self.draw(figure.add_subplot())
             self._fit(figure)
             figure.savefig(svg, format="svg", dpi=170, metadata=_NO_METADATA)

@@ -94,7 +94,9 @@ class _Range:
         low, high, *rest = np.log(numbers) if self.row["scale"] == "log" else numbers
         return (np.array(rest) - low) / (high - low)
 
-    def ticks(self) -> tuple[np.ndarray, list[str]]:
+    def ticks(self, shown: bool) -> tuple[np.ndarray, list[str]]:
+        if not shown:
+            return np.empty(0), []
         ends = self.levels[:: -(-len(self.levels) // 3)] if self.is_discrete else self._inner()
         texts = [label(end, 8) if isinstance(end, str) else f"{end:.4g}" for end in ends]
         return self.place(ends), texts
@@ -147,10 +149,10 @@ def _pairs(result: ConstrainResult, names: list[str], frame: Axes) -> None:
             dots(ax, *runs, INK, size=0.5)
             ax.plot(best[column], best[row], **_BEST)
             ax.spines[:].set_visible(False)
-            ax.set_yticks(*(up.ticks() if column == 0 else ([], [])))
+            ax.set_yticks(*up.ticks(column == 0))
             ax.set(ylim=(0, 1), ylabel=label(names[row], width, 2) if column == 0 else "")
         is_last = row == len(names) - 1
-        ax.set_xticks(*(across.ticks() if is_last else ([], [])))
+        ax.set_xticks(*across.ticks(is_last))
         ax.set(xlim=(0, 1), xlabel=label(names[column], width, 2) if is_last else "")
     if len(names) > 1:
         frame.legend(handles=_key(), loc="upper right")

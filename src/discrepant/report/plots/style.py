@@ -130,7 +130,7 @@ def legend_above(ax: Axes, **options: Any) -> None:
 def colour_bar(ax: Axes, image: ScalarMappable, text: str, **options: Any) -> Colorbar:
     bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.025, 0, 0.028, 1)), **options)
     bar.set_label(label(text, 30, lines=2))
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
     bar.ax.tick_params(length=2)
     return bar
 
@@ -168,7 +168,7 @@ def dots(
 
 
 def histogram(
-    ax: Axes, values: np.ndarray, colour: str, *, weights: Any = None, **options: Any
+    ax: Axes, values: np.ndarray, colour: str, *, weights: Any = None, fill: bool = True
 ) -> None:
     """A density, in as many bins as suit the number of values."""
     known = np.isfinite(values)
@@ -176,12 +176,12 @@ def histogram(
         return
     low, high = values[known].min(), values[known].max()
     if high - low <= 1e-12 * max(abs(low), abs(high)):
-        ax.axvline(low, color=colour, linewidth=4, label=options.get("label"))
+        ax.axvline(low, color=colour, linewidth=4)
         return
     edges = np.linspace(low, high, min(max(math.isqrt(known.sum()) + 3, 6), 40))
     weights = None if weights is None else np.asarray(weights)[known]
     heights, _ = np.histogram(values[known].astype(float), edges, weights=weights, density=True)
-    ax.stairs(heights, edges, color=colour, **{"fill": True} | options)
+    ax.stairs(heights, edges, color=colour, fill=fill)
 
 
 def bare_left(ax: Axes) -> None:
