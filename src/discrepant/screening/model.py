@@ -15,6 +15,7 @@ import numpy as np
 from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError, listing, unknown_name
 from discrepant.core.formula import Formula
+from discrepant.core.paths import expanded
 from discrepant.screening.parameters import Parameters
 
 
@@ -113,7 +114,7 @@ def as_model(model: str | Callable[..., Any]) -> Model:
         return FunctionModel(model)
     file, _, function = model.strip().rpartition(":")
     if file.endswith(".py"):
-        return FileModel(Path(file).expanduser(), function)
+        return FileModel(expanded(file), function)
     if function.endswith(".py"):
         raise InputError(f"Name the function in that file, as in {function}:my_model.")
     return FormulaModel(model)

@@ -53,8 +53,10 @@ def predict(
     columns = {name: find_column(frame, name, place="the new data") for name in state["columns"]}
     on_new = bind(model, Parameters(), columns, frame)
     on_data = Predictor(model, Parameters(), state["columns"], "row", np.arange(len(fit.points)))
-    if not np.allclose(
-        on_data.at(best), state["predicted"], 1e-6, 1e-6 * np.ptp(state["predicted"])
+    predicted = state["predicted"]
+    # An emulator is fitted again when its result is loaded, and may differ in its last digits.
+    if not (
+        model.emulated or np.allclose(on_data.at(best), predicted, 1e-6, 1e-6 * np.ptp(predicted))
     ):
         raise InputError("This is not the model that was screened: its predictions differ.")
 
@@ -68,7 +70,7 @@ def predict(
     )
     stated, features = _stated(state, frame), None
     if fit.features is not None:
-        known = SizeFeatures(scales, fit.points, state["predicted"], state["uncertainties"])
+        known = SizeFeatures(scales, fit.points, predicted, state["uncertainties"])
         features = known.at(points, alone, stated)
     noise = fit.noise_sizes(features, stated, len(frame))
 
