@@ -6,12 +6,11 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.streaming import measure
+from benchmarks._process import COMMAND, measure
 from discrepant.examples.screening_cases import CASES
 from studies._common import print_table
 
 ROWS = 100, 1_000, 10_000
-COMMAND = "-m", "discrepant"
 STARTS = {
     '`python -c "import xarray"`': ("-c", "import xarray"),
     "`discrepant --help`": (*COMMAND, "--help"),

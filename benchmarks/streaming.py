@@ -1,15 +1,12 @@
 """Time and peak memory of `discrepant check` on 1,100 files of 60 months by 96 x 144 cells."""
 
-import contextlib
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 import xarray as xr
+
+from benchmarks._process import COMMAND, measure
 
 MEMBERS, MONTHS, SHAPE = 1100, 60, (96, 144)
 
@@ -21,7 +18,7 @@ days = runs.time.dt.days_in_month
 sums = [x.groupby("time.season").sum().sel(season=["DJF", "JJA"]) for x in (runs * days, days)]
 (sums[0] / sums[1]).compute()
 """
-CHECK = "-m", "discrepant", "check", "run_*.nc", "--obs", "obs.nc", "--error", "10%", "--json"
+CHECK = *COMMAND, "check", "run_*.nc", "--obs", "obs.nc", "--error", "10%", "--json"
 CASES = {
     "xarray and dask: the DJF and JJA means, with no test": ("-c", PEER),
     "`check --seasons DJF,JJA`: 27,648 cells": (*CHECK, "--seasons", "DJF,JJA"),
@@ -49,21 +46,6 @@ def write_files(folder: Path) -> int:
         field = ("time", "lat", "lon"), rain, {"units": "mm/day"}
         frame.assign(pr=field).to_netcdf(folder / name)
     return sum(path.stat().st_size for path in folder.glob("run_*.nc"))
-
-
-def measure(arguments: tuple[str, ...], folder: Path) -> tuple[float, float]:
-    """Seconds, and the greatest sum of resident bytes over a process and all its workers."""
-    start, peak = time.perf_counter(), 0
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    process = psutil.Popen([sys.executable, *arguments], cwd=folder, **quiet)
-    while process.poll() is None:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in family))
-        time.sleep(0.05)
-    if process.returncode:
-        sys.exit(process.stderr.read().decode())
-    return time.perf_counter() - start, peak
 
 
 def main() -> None:

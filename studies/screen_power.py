@@ -1,4 +1,4 @@
-"""Power and false flags on Linkletter's functions, rough flaws, many inputs and confounding."""
+"""False flags and power: a right model, Linkletter's functions, rough flaws and many inputs."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +11,14 @@ from studies._common import print_table, replicate
 from studies._screening import inclusions, screen, screen_case
 
 REPLICATIONS = 40
+RIGHT = Case(
+    inputs=3,
+    rows=30,
+    model="5 * t * x1 * exp(x2)",
+    parameters={"t": 0.5},
+    reality="2.5 * x1 * exp(x2)",
+    mishandled=(),
+)
 ROUGH = {
     "a step of 0.15": Case(inputs=5, reality="0.15 * (x1 > 0.6)", mishandled=("x1",)),
     "a spike of 0.5 on a tenth of the range": Case(
@@ -40,6 +48,8 @@ CONFOUNDED = Case(
 
 
 def main() -> None:
+    shares = pd.DataFrame(replicate(right_model, 200)).mean().map("{:.3f}".format)
+    print_table("A right model with an unknown parameter, 30 rows: shares of 200", [dict(shares)])
     print_table(
         f"Ten inputs and 54 rows: share of {REPLICATIONS} data sets flagged",
         (
@@ -51,6 +61,16 @@ def main() -> None:
     print_table(f"Rough flaws: shares of {REPLICATIONS} data sets", rough_flaws())
     print_table("Fifty inputs and 200 rows, each data set with two seeds", [many_inputs()])
     print_table("A parameter that moves the blame", [confounded()])
+
+
+def right_model(rng: np.random.Generator) -> dict[str, bool]:
+    result = screen_case(RIGHT, rng, calibrated=True)
+    lower, upper = result.parameters.loc["t", ["lower", "upper"]]
+    return {
+        "any input above 0.5": result.inclusion.max() > 0.5,
+        "any above 0.9": result.inclusion.max() > 0.9,
+        "parameter covered": lower < RIGHT.parameters["t"] < upper,
+    }
 
 
 def rough_flaws() -> Iterator[dict[str, Any]]:

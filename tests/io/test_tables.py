@@ -324,3 +324,9 @@ def test_numbers_come_back_exactly(read, rows, marks):
     written = pd.DataFrame([*rows, (0.5, 0.25)], columns=["a", "b"])
     frame = read(written.to_csv(sep=marks[0], decimal=marks[1], index=False))
     np.testing.assert_array_equal(frame.to_numpy(float), written)
+
+
+def test_a_name_that_starts_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~draft.csv").write_text(CLEAN)
+    assert len(read_table("~draft.csv", notes=Notes())) == len(EXPECTED)

@@ -38,6 +38,7 @@ def test_units_and_origins_move_no_inclusion(screen, faint, change):
 
 def test_a_right_model_flags_nothing_and_covers_the_truth(quick):
     case = Case(inputs=3, rows=30, reality="2.5 * x1 * exp(x2)", mishandled=())
+    priors = [stats.lognorm(1), stats.Normal(mu=0, sigma=5), *[(0, 10)] * 28]
     results = [
         quick(
             case.draw(seed=seed).drop(columns="predicted"),
@@ -45,13 +46,13 @@ def test_a_right_model_flags_nothing_and_covers_the_truth(quick):
             model=lambda x1, x2, rate: rate * x1 * np.exp(x2),
             parameters={"rate": prior},
         )
-        for seed, prior in enumerate([(0, 10), stats.lognorm(1), stats.Normal(mu=0, sigma=5)] * 3)
+        for seed, prior in enumerate(priors)
     ]
     rates = pd.concat([result.parameters for result in results])
-    # Each of the nine fails one time in twenty, so three or more do one time in 120.
-    assert sum(result.verdict.startswith("No discrepancy was found") for result in results) >= 7
-    assert ((rates["lower"] < 2.5) & (rates["upper"] > 2.5)).sum() >= 7
-    assert sum(result.noise["lower"] < 0.05 < result.noise["upper"] for result in results) >= 7
+    least = stats.binom.ppf(0.01, len(results), 0.95)  # each may fail one time in twenty
+    assert sum(result.verdict.startswith("No discrepancy was") for result in results) >= least
+    assert ((rates["lower"] < 2.5) & (rates["upper"] > 2.5)).sum() >= least
+    assert sum(result.noise["lower"] < 0.05 < result.noise["upper"] for result in results) >= least
     assert (rates["upper"] - rates["lower"]).median() < 0.2
 
 

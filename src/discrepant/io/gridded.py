@@ -14,6 +14,7 @@ import numpy as np
 import xarray as xr
 
 from discrepant.core.errors import InputError, refuse_above
+from discrepant.core.paths import expanded
 
 _One: TypeAlias = str | PathLike[str] | xr.Dataset | xr.DataArray
 GriddedSource: TypeAlias = _One | Sequence[_One]
@@ -137,9 +138,9 @@ def _raised_by_reader(error: BaseException) -> bool:
 
 
 def _paths(name: str | PathLike[str]) -> list[Path]:
-    path = Path(name).expanduser().absolute()
+    path = expanded(name).absolute()
     if not path.exists():
-        matches = glob.glob(str(Path(name).expanduser()), recursive=True)  # noqa: PTH207
+        matches = glob.glob(str(expanded(name)), recursive=True)  # noqa: PTH207
         return [file for match in sorted(matches) for file in _within(Path(match).absolute())]
     return _within(path)
 

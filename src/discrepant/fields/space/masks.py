@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from scipy import sparse
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
+from discrepant.core.paths import expanded
 from discrepant.fields import cf
 from discrepant.fields.options import Field
 from discrepant.fields.space.grid_reading import cell_areas, read_grid
@@ -95,9 +95,9 @@ def with_areas(grid: Grid, source: Field | None) -> Grid:
 def _field(source: Field) -> Iterator[tuple[xr.Dataset, str | None]]:
     """Open `FILE` or `FILE:VARIABLE`."""
     name = None
-    if isinstance(source, str) and not Path(source).exists():
+    if isinstance(source, str) and not expanded(source).exists():
         file, _, variable = source.rpartition(":")
-        if file and Path(file).expanduser().exists():
+        if file and expanded(file).exists():
             source, name = file, variable
     found = origins(source)
     if len(found) > 1:
