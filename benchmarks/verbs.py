@@ -48,7 +48,12 @@ def tables(members: int, parameters: int, count: int) -> Iterator[Job]:
     design = pd.DataFrame(settings[1:]).add_prefix("p")
     ranges = pd.DataFrame({"name": design.columns, "low": 0, "high": 1})
     observed, runs = outputs(settings[:1], count), outputs(settings[1:], count)
-    for name, table in dict(design=design, ranges=ranges, observed=observed, runs=runs).items():
+    for name, table in {
+        "design": design,
+        "ranges": ranges,
+        "observed": observed,
+        "runs": runs,
+    }.items():
         table.to_csv(f"{name}.csv", index=False)
     size, against = f"{members:,} runs", {"obs": "observed.csv", "error": "1%"}
     yield Job("design", f"{size}, {parameters} parameters", "ranges.csv", {"runs": members})

@@ -43,10 +43,6 @@ class Matcher:
         """The greatest among the cells, for each row of inputs."""
         return np.sqrt(self._by_row(inputs, lambda squares, _: squares.max(axis=1, initial=0)))
 
-    def worst_cells(self, inputs: Floats) -> Integers:
-        """The position of the cell that objects most, for each row."""
-        return self._by_row(inputs, lambda squares, _: squares.argmax(axis=1))
-
     def by_output(self, inputs: Floats, output: Integers, count: int) -> Floats:
         """Rows by `count` outputs. `output` numbers each cell's; one without cells gets 0."""
         order = np.argsort(output, kind="stable")

@@ -13,11 +13,9 @@ from discrepant.examples.drift import drift
 
 INPUTS = ["sun", "diffuse", "air_temperature", "panel_temperature", "wind"]
 MODEL = "rating * sun / 1000"
-REPAIRED_MODEL = f"{MODEL} * (1 - 0.0045 * (panel_temperature - 25))"
 PARAMETERS = {"rating": (2000.0, 4000.0)}
 RATING = 3000.0
 """The true rating, in watts."""
-MISHANDLED = ("sun", "panel_temperature")
 PLANTED = "hot panels lose power, so the error depends on panel_temperature and on sun"
 
 _LOSS_PER_KELVIN = 0.0045

@@ -188,9 +188,3 @@ def bare_left(ax: Axes) -> None:
     """Drop a vertical axis whose numbers mean nothing to the reader."""
     ax.set_yticks([])
     ax.spines["left"].set_visible(False)
-
-
-def say(ax: Axes, message: str) -> None:
-    """Fill a panel that has nothing to show with the reason."""
-    ax.text(0.5, 0.5, message, ha="center", va="center", color=SOFT, transform=ax.transAxes)
-    ax.set_axis_off()
