@@ -18,7 +18,7 @@ from studies._common import print_table
 
 SIZES = {50: "ten-sinusoidal", 120: "five-forgotten-input", 400: "eight-inputs"}
 SEEDS = range(3)
-LONG_RUN = 5000
+LONG_RUN = 10_000
 
 
 def main() -> None:

@@ -140,7 +140,12 @@ class _Schedule:
         self.leaps_accepted = 0
         self.flip_chances = [[0.0, 0] for _ in range(self._layout.gain)]
         layout, sketch = self._layout, plan.sketch
-        self.leaps = 0 if sketch is None else 3 if plan.leap_acceptance > 0.1 else 1
+        # With nothing to switch and a good sketch, most sweeps need be no more than one leap.
+        self._leaps_suffice = (
+            walker.target.inclusion is None and not plan.warming_up and plan.leap_acceptance > 0.5
+        )
+        several = plan.leap_acceptance > 0.1 and not self._leaps_suffice
+        self.leaps = 0 if sketch is None else 3 if several else 1
         # Local steps rescue a chain from the tails, so there are always a few.
         self._step_chance = max(0.06, 1 - 3 * plan.leap_acceptance)
         self._step_chances = np.full(layout.parameters.start, self._step_chance)
@@ -171,6 +176,9 @@ class _Schedule:
 
     def sweep(self, count: int) -> None:
         walker, rng = self._walker, self._walker.rng
+        if self._leaps_suffice and rng.random() < 0.8:
+            self.leaps_accepted += walker.leap()
+            return
         plain = count < self._plan.plain_sweeps
         if walker.target.inclusion is not None:
             self._switch(plain)

@@ -49,6 +49,15 @@ class Chains:
         positions, on = draws.positions.reshape(-1, size), draws.on.reshape(-1, size)
         self.plan = replace(self.plan, sketch=Sketch.of(positions[::stride], on[::stride]))
 
+    def draw(self, sweeps: int) -> Draws:
+        """So many draws a chain, in rounds that each learn from those before."""
+        history: list[list[Round]] = []
+        for length in np.diff(np.ceil(sweeps * np.array([0, 0.1, 0.35, 1]))).astype(int).tolist():
+            if length:
+                history.append(self.advance(length, warming_up=False))
+                self.learn(pooled(history))
+        return pooled(history)
+
     def warm(self, sweeps: int) -> None:
         """A round of warm-up. A chain far below the best one starts again from there."""
         settled = pooled([self.advance(sweeps, warming_up=True)]).at(np.s_[:, sweeps // 3 :])

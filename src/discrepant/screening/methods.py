@@ -11,7 +11,7 @@ from discrepant.core.arrays import Floats
 from discrepant.gp.blocks import Blocks, nearest_neighbour_blocks
 from discrepant.screening.activity import Activity
 from discrepant.screening.chain import Draws, Snapshot
-from discrepant.screening.chains import Chains, pooled
+from discrepant.screening.chains import Chains
 from discrepant.screening.default_target import DefaultTarget
 from discrepant.screening.diagnostics import Diagnosis
 from discrepant.screening.priors import InclusionPrior
@@ -94,10 +94,10 @@ class Run:
             return Activity.of_full_model(rates, settings.alpha, chances)
 
         full_target = partial(PublishedTarget, inclusion=None, settings=settings)
-        chains = self._warmed_up(full_target, rounds=(24, 60, 150))
-        full_model = pooled([chains.advance(self._effort(10).least_draws, warming_up=False)])
+        chains = self._warmed_up(full_target, rounds=(24, 40, 60))
+        full_model = chains.draw(self._effort(10).least_draws)
         chains.target_of = partial(AveragedTarget, chances=chances, settings=settings)
-        for sweeps in 24, 60, 120:
+        for sweeps in 24, 50, 80:
             chains.warm(sweeps)
         effort = self._effort(4)  # beyond a few hundred draws, only the precision asks for more
         effort = replace(effort, least_draws=min(effort.least_draws, 400))

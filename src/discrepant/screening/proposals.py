@@ -12,7 +12,7 @@ from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.gp.likelihood import Factor
 from discrepant.screening.problem import Problem
 
-_TAILS = 12.0  # degrees of freedom: a proposal needs heavier tails than its target
+_TAILS = 7.0  # degrees of freedom: a proposal needs heavier tails than its target
 _FEWEST_DRAWS = 15
 _BATCH = 64
 
@@ -69,8 +69,8 @@ class JointProposal:
         """Values and their log density. They are made in batches, which is far cheaper."""
         if not self._waiting:
             centre, scale, skew = self._margins
-            white = rng.standard_normal((_BATCH, len(centre)))
-            white *= np.sqrt((_TAILS - 1) / rng.chisquare(_TAILS, (_BATCH, 1)))
+            # Each has a tail of its own. With a shared one, a chain sticks where one is far out.
+            white = rng.standard_t(_TAILS, (_BATCH, len(centre))) * math.sqrt(1 - 1 / _TAILS)
             scores = white @ self._root.T
             values = centre + scale * (scores + skew * (np.hypot(1, scores) - 1))
             self._waiting = list(zip(values, self._log_density(white, scores), strict=True))
@@ -81,9 +81,9 @@ class JointProposal:
         return float(self._log_density(self._whitener.dot(scores), scores))
 
     def _log_density(self, white: Floats, scores: Floats) -> Floats:
-        stretch = np.log1p(self._margins[2] * scores / np.hypot(1, scores)).sum(axis=-1)
-        radius = np.log1p(np.vecdot(white, white) / (_TAILS - 1))
-        return -(_TAILS + white.shape[-1]) / 2 * radius - stretch
+        stretch = np.log1p(self._margins[2] * scores / np.hypot(1, scores))
+        tails = (_TAILS + 1) / 2 * np.log1p(white * white / (_TAILS - 1))
+        return -(tails + stretch).sum(axis=-1)
 
 
 def _scores(values: Floats, centre: Floats, scale: Floats, skew: Floats) -> Floats:
