@@ -22,6 +22,7 @@ LEVEL = 0.05
 FLAWED = 50  # data sets for each power
 TESTS = "headline", "cell", "field", "joint", "Algorithm 3"
 SD = 0.7  # of the observation error; the members' spread is 1
+RAIN, HEAT = "famous-ppe/ensemble_maps.nc:precip", "e3sm-v2-ppe/lat_plev_10yr_24x48_DJF.nc:T"
 
 
 @cache
@@ -130,12 +131,11 @@ def real_members(name):
 
 
 def real_cases() -> Iterator[Case]:
-    rain, heat = "famous-ppe/ensemble_maps.nc:precip", "e3sm-v2-ppe/lat_plev_10yr_24x48_DJF.nc:T"
-    yield exact("FAMOUS rain, no error", real=partial(real_members, rain))
-    yield exact("FAMOUS rain, no error, 99 members", members=99, real=partial(real_members, rain))
-    yield exact("E3SM temperature, no error", real=partial(real_members, heat))
+    yield exact("FAMOUS rain, no error", real=partial(real_members, RAIN))
+    yield exact("FAMOUS rain, no error, 99 members", members=99, real=partial(real_members, RAIN))
+    yield exact("E3SM temperature, no error", real=partial(real_members, HEAT))
     for label, name, sd in (
-        ("E3SM temperature", heat, 0.3),
+        ("E3SM temperature", HEAT, 0.3),
         ("FAMOUS forests", "forests", 0.05),
         ("Raikoke ash", "raikoke", 0.3),
     ):
@@ -202,12 +202,24 @@ def rejections(case, flawed, trial):
         members = xr.DataArray(members, coords, ("member", "lat", "lon"), name="x")
     problem = prepare(members, observed, weights=weights, workers=1, **case.options)
     how = {"seed": int(rng.integers(2**63)), "workers": 1}
-    moments = gather(map(describe.moments, pieces(problem.scaled())))
-    pooled = pooled_tests(problem.scaled(), moments, **how)
     tails = [describe.published_p(piece, seed=how["seed"]) for piece in pieces(problem)]
     third = diagnose(problem, problem.blocks[0], statistic="rmse", draws=300, **how)
-    p_values = pooled.p_value, pooled.p_adjusted.min(), pooled.field_p_value, pooled.joint_p_value
-    return [*np.less_equal([*p_values, third.p_value], LEVEL), np.mean(np.hstack(tails) <= LEVEL)]
+    p_values = *default_p_values(problem, **how), third.p_value
+    return [*np.less_equal(p_values, LEVEL), np.mean(np.hstack(tails) <= LEVEL)]
+
+
+def default_p_values(problem, **how):
+    moments = gather(map(describe.moments, pieces(problem.scaled())))
+    pooled = pooled_tests(problem.scaled(), moments, **how)
+    return pooled.p_value, pooled.p_adjusted.min(), pooled.field_p_value, pooled.joint_p_value
+
+
+def each_left_out(name):
+    """How many members each test rejects as the observation. Nothing is left to chance."""
+    maps = real_members(name)[:, None]
+    problems = (prepare(np.delete(maps, k, 0), maps[k], workers=1) for k in range(len(maps)))
+    p_values = np.array([default_p_values(problem, seed=0, workers=1) for problem in problems])
+    return {"members": len(maps)} | dict(zip(TESTS, (p_values <= LEVEL).sum(axis=0), strict=False))
 
 
 def rates(case, flawed):
@@ -240,6 +252,8 @@ def main() -> None:
         f"\nOf the {len(chances)} rates of default tests, {np.sum(np.less(chances, 0.05))} exceed "
         f"the level with a binomial p under 0.05. The least p is {min(chances):.2g}."
     )
+    if DATA.is_dir():
+        print_table("FAMOUS rain: members rejected, each left out in turn", [each_left_out(RAIN)])
     wrong = erring("smooth over 1,000 km, stated independent", SD, "independent", noise_km=(1e3, 2))
     print_table("The control: an error that is stated wrongly", rows([wrong], []))
     print_table(f"Three kinds of flaw found, % of {FLAWED}", power_rows(flaw_cases()))

@@ -96,5 +96,24 @@ def rows() -> Iterator[dict]:
         yield row("E3SM", "none", {}, list(run_tasks(hold_out, range(HELD_OUT))))
 
 
+def forests() -> dict:
+    """The regions that FAMOUS's Amazon and its other three forests leave, at a cut of 3."""
+    folder, names = DATA / "famous-ppe", ["AMAZ", "SEASIA", "CONGO", "NAMERICA"]
+    result = constrain(
+        folder / "ensemble_regional.csv",
+        folder / "obs_regional.csv",
+        design=folder / "design.csv",
+        variables=[f"{name}_MOD_FRAC" for name in names],
+        obs_variables=[f"{name}_OBS_FRAC" for name in names],
+        error=0.05,
+        cut=3,
+    )
+    alone, overlap = result.outputs.loc["AMAZ_MOD_FRAC", ["plausible_alone", "overlap"]]
+    shares = {"Amazon": alone, "the others": result.plausible_fraction, "both": alone * overlap}
+    return {name: f"{share:.1%}" for name, share in shares.items()} | {"named": result.conflicts}
+
+
 def main() -> None:
     print_table("The true parameters", rows())
+    if DATA.is_dir():
+        print_table("FAMOUS: the share of parameter space left", [forests()])
