@@ -114,6 +114,13 @@ def test_pressing_on_a_bound():
     assert result.summary()["presses"] == {"a": "high"}
 
 
+def test_structural_error_that_hangs_on_the_errors_correlation_is_said(box):
+    runs = pd.DataFrame({f"x{k}": A for k in range(12)})
+    observed = dict(zip(runs, 0.5 + np.resize([0.1, -0.1], 12), strict=True))
+    assert "If the observation errors are independent" in match(runs, observed, error=0.05).verdict
+    assert "independent" not in box.verdict
+
+
 def test_a_category_and_parameters_among_the_outputs():
     scheme = np.array(["dry", "wet", "mixed"])[DESIGN.index % 3]
     table = pd.DataFrame({"a": A, "scheme": scheme, "x": A + (scheme == "wet"), "unseen": B})

@@ -69,7 +69,7 @@ class ConstrainResult(Result):
 
     @property
     def verdict(self) -> str:
-        return " ".join([*self._finding(), *self._left_out(), *self._bounds()])
+        return " ".join([*self._finding(), *self._left_out(), *self._doubt(), *self._bounds()])
 
     def _finding(self) -> list[str]:
         if not self.outputs_used:
@@ -114,6 +114,14 @@ class ConstrainResult(Result):
             if len(names := statuses.index[statuses == status]):
                 sentences.append(f"{words}: {listing(names)}.")
         return sentences
+
+    def _doubt(self) -> list[str]:
+        if (self.check.p_value_if_independent or 1) > self.check.level:
+            return []
+        return [
+            "If the observation errors are independent, the model has structural error that may "
+            "shift this region. State their correlation to settle it."
+        ]
 
     def _bounds(self) -> list[str]:
         pressed = self.parameters["presses"]
