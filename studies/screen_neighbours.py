@@ -22,7 +22,7 @@ def main() -> None:
         if not name.startswith("ten")
     }
     problems["the built-in plant, with serial noise"] = {
-        "data": photovoltaic.measure(20, minutes=15).head(ROWS),
+        "data": photovoltaic.measure(21, minutes=15).head(ROWS),
         "observed": "power",
         "model": photovoltaic.MODEL,
         "parameters": photovoltaic.PARAMETERS,
