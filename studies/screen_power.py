@@ -99,7 +99,7 @@ def twice(rng: np.random.Generator) -> list[pd.Series]:
 
 
 def confounded() -> dict[str, Any]:
-    outcomes = pd.DataFrame(replicate(blame, 30))
+    outcomes = pd.DataFrame(replicate(blame, 100))
     return {
         "data sets": len(outcomes),
         "one input alone above 0.9": int(outcomes["alone"].sum()),

@@ -22,7 +22,12 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 _inside_task = ContextVar("inside_task", default=False)
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+_WORKER_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",  # its 300 MB takes a chain on many rows for a leak
+}
 
 
 def run_tasks(
@@ -109,7 +114,7 @@ def _run(function: Callable[[Task], Outcome], task: Task) -> Outcome:
 def _in_processes(
     workers: int, function: Callable[[Task], Outcome], tasks: list[Task]
 ) -> Iterator[Outcome]:
-    pool = loky.get_reusable_executor(workers, timeout=120, env=_ONE_THREAD)
+    pool = loky.get_reusable_executor(workers, timeout=120, env=_WORKER_ENVIRONMENT)
     futures = [pool.submit(_run, function, task) for task in tasks]
     try:
         while futures:

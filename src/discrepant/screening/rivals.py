@@ -48,7 +48,8 @@ def find_rival(sample: Sample) -> Rival | None:
             if trials[0][0] < 4 * _NEARLY_AS_GOOD:
                 break
         if trials:
-            gain, scores = sorted(trials, key=lambda trial: trial[0])[len(trials) // 2]
+            # Only the parameters were refitted, so each trial understates the rival.
+            gain, scores = max(trials, key=lambda trial: trial[0])
             if gain > best_gain and _is_far(scores, sample, blamed, other):
                 best, best_gain = Rival(blamed, other, scores), gain
     return best
