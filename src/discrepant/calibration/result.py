@@ -9,6 +9,7 @@ import pandas as pd
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.result import Result
 from discrepant.core.text import percent
+from discrepant.ensemble.result import CheckResult
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -51,7 +52,7 @@ class ConstrainResult(Result):
     A large output is represented by a sample of its cells."""
     conflicts: tuple[str, ...]
     """The outputs that cannot be matched together with the rest, worst first."""
-    check: Result
+    check: CheckResult
     """The result of `check` on the same input."""
     judge: Callable[[Any], pd.Series] | None = field(default=None, metadata={"saved": False})
     """What `implausibility` calls. It holds the emulator, which is not saved."""

@@ -41,7 +41,7 @@ def correlation(
 ) -> Floats:
     """The correlation of each row of `points` with each row of `others`."""
     total = np.zeros((len(points), len(others)))
-    for j in np.flatnonzero(rates):
+    for j in np.flatnonzero(rates).tolist():
         kind = Kind.NUMBER if kinds is None else kinds[j]
         total -= rates[j] * distance(points[:, j, None], others[:, j], kind, exponent)
     return np.exp(total, out=total)

@@ -75,7 +75,7 @@ def guess(problem: Problem, scores: Floats) -> Guess:
             inputs, column = [int(alone.argmax()) // 3], singles[:, alone.argmax()]
         columns.append(column)
         basis, before = np.transpose(columns), left @ left
-        left = residual - basis @ np.linalg.lstsq(basis, residual)[0]
+        left = np.subtract(residual, basis @ np.linalg.lstsq(basis, residual)[0], dtype=float)
         # A bar near the largest chance gain among all the candidates.
         if rows * (before - left @ left) <= before * (2 * len(inputs) * np.log(2 * count) + 2):
             break

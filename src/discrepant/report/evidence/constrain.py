@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from discrepant.calibration.result import ConstrainResult
-from discrepant.ensemble.result import CheckResult
 from discrepant.report.evidence.check import findings
 from discrepant.report.exhibit import Exhibit
 from discrepant.report.outlines.constrain import output_table, parameter_table
@@ -54,8 +53,7 @@ def exhibits(result: ConstrainResult) -> Iterator[Exhibit]:
         validation_panels(result),
         most=6,
     )
-    if isinstance(check := result.check, CheckResult):
-        found = list(filter(None, findings(check)))
-        chief = next((exhibit for exhibit in found if exhibit.gist), found[0])
-        caption = f"What check found: {check.verdict} {chief.caption}"
-        yield replace(chief, caption=caption, most=4)
+    found = list(filter(None, findings(result.check)))
+    chief = next((exhibit for exhibit in found if exhibit.gist), found[0])
+    caption = f"What check found: {result.check.verdict} {chief.caption}"
+    yield replace(chief, caption=caption, most=4)
