@@ -65,6 +65,7 @@ def guess(problem: Problem, scores: Floats) -> Guess:
     pairs: list[tuple[int, int]] = []
     columns: list[Floats] = [np.ones(rows)]
     left: Floats = residual - residual.mean()
+    column: np.ndarray
     for _ in range(min(_GUESS_TERMS, rows // 4)):
         alone = np.abs(left @ singles) / (np.linalg.norm(singles, axis=0) + 1e-12)
         together = np.abs((bends.T * left) @ bends) / sizes * distinct
@@ -75,7 +76,7 @@ def guess(problem: Problem, scores: Floats) -> Guess:
             inputs, column = [int(alone.argmax()) // 3], singles[:, alone.argmax()]
         columns.append(column)
         basis, before = np.transpose(columns), left @ left
-        left = np.subtract(residual, basis @ np.linalg.lstsq(basis, residual)[0], dtype=float)
+        left = residual - basis @ np.linalg.lstsq(basis, residual)[0]
         # A bar near the largest chance gain among all the candidates.
         if rows * (before - left @ left) <= before * (2 * len(inputs) * np.log(2 * count) + 2):
             break
