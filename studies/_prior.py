@@ -49,7 +49,7 @@ def draw_from_prior(rng: np.random.Generator, rows: int) -> PriorDraw:
         noise=NoiseParts(times=times, settings=settings, features=features),
         rows=np.arange(rows),
     )
-    logs = np.log([gain, shared / white, serial / white, reach])
+    logs = np.log([gain * white, shared / white, serial / white, reach])
     position = np.r_[np.log(-np.log(rho)), slopes, logs, slope / BOUNDS[1] * np.sqrt(3)]
     return PriorDraw(problem, position, np.r_[active, sloped, [True] * 5], weights)
 

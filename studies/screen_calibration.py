@@ -28,7 +28,7 @@ QUANTITIES = [
     "active inputs",
     "rate of x1",
     "slope of the noise's size",
-    "noise share",
+    "white noise",
     "replicate share",
     "serial share",
     "serial range",

@@ -12,6 +12,7 @@ from scipy.integrate import quad
 from scipy.stats import invgamma, multivariate_normal
 
 from discrepant.gp.blocks import one_block
+from discrepant.screening.axes import Axes
 from discrepant.screening.default_target import DefaultTarget
 from discrepant.screening.moves import Walker
 from discrepant.screening.priors import InclusionPrior, Published
@@ -21,11 +22,12 @@ from discrepant.screening.published_targets import PublishedTarget
 from studies._prior import FEATURES, INPUTS, draw_from_prior
 
 ROWS, DATA_SETS, ATTEMPTS = 8, 500, 6
-MOST_Z = 4.2  # about 140 means are tested, so a sound sampler fails once in 250 seeds
+MOST_Z = 4.2  # about 150 means are tested, so a sound sampler fails once in 250 seeds
 SWITCHED = INPUTS + FEATURES
 
 MOVES = {
-    "flip": lambda walker, pick: walker.flip([pick(SWITCHED)]),
+    "flip": lambda walker, pick: walker.flip([pick(INPUTS)]),
+    "flip a slope": lambda walker, pick: walker.flip_slope(INPUTS + pick(FEATURES)),
     "flip a pair": lambda walker, pick: walker.flip([0, 1 + pick(2)]),
     "flip and carry": lambda walker, pick: walker.flip([pick(INPUTS)], carry=True),
     "swap": lambda walker, pick: walker.swap(carry=bool(pick(2))),
@@ -76,7 +78,8 @@ def largest_shift(move, starts, sketch):
     """In standard errors."""
     rng, shifts = np.random.default_rng(2), []
     for target, point in starts:
-        walker = Walker(target, point, rng, sketch, np.zeros(1))
+        elsewhere = target.point(np.zeros_like(point.position), point.on | True, target.ones)
+        walker = Walker(target, point, rng, sketch, np.zeros(1), Axes(target, elsewhere))
         for _ in range(ATTEMPTS):
             move(walker, lambda count: int(rng.integers(count)))
         shifts.append(np.subtract(quantities(walker.point), quantities(point)))
@@ -90,11 +93,34 @@ def test_a_move_leaves_the_posterior_unchanged(name, starts, sketch):
     assert largest_shift(MOVES[name], starts, sketch) < MOST_Z
 
 
-@pytest.mark.parametrize("name", ["flip", "leap", "redraw the parameters"])
+@pytest.mark.parametrize("name", ["flip", "flip a slope", "leap", "redraw the parameters"])
 def test_a_move_that_forgets_its_proposal_is_caught(name, starts, sketch, monkeypatch):
     accept = Walker._accept
     monkeypatch.setattr(Walker, "_accept", lambda walker, new, odds=0.0: accept(walker, new))
     assert largest_shift(MOVES[name], starts, sketch) > MOST_Z
+
+
+def test_the_spread_of_an_axis_is_that_of_the_posterior_along_it():
+    """With many rows the log density is a parabola, whose curvature gives the spread."""
+    rows, rng = 300, np.random.default_rng(4)
+    features = rng.standard_normal((rows, 1)) + 0.3 * rng.standard_normal((rows, FEATURES))
+    made = draw_from_prior(rng, rows).problem
+    observed = rng.standard_normal(rows) * np.exp(features @ [0.2, 0.1])
+    problem = Problem(**vars(made) | {"observed": observed, "noise": NoiseParts(features=features)})
+    target = DefaultTarget(problem, one_block(rows), InclusionPrior(np.full(INPUTS, np.nan)))
+    position, on = np.r_[np.zeros(INPUTS), 0.2, 0.1, 0, 0], np.arange(7) >= INPUTS
+    axes = Axes(target, target.point(position, on, target.ones))
+
+    alone, yielded_to = (axes.along(4, on[:4] & others) for others in (False, True))
+    for direction, spread in alone, yielded_to:
+        low, middle, high = (
+            target.point(position + step * spread * direction, on, target.ones).log_density
+            for step in (-1, 0, 1)
+        )
+        # The observed curvature weighs rows by chi-square draws, so it has a relative sd of
+        # sqrt(2 * 3 / rows), which is 0.14.
+        assert 2 * middle - low - high == pytest.approx(1, abs=0.5)
+    assert yielded_to.spread > 2 * alone.spread
 
 
 def test_the_published_posterior_is_the_integral_over_the_variance():

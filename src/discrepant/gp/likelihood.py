@@ -88,7 +88,7 @@ class Pairs:
                 return None
             lowers.append(matrix)
             diagonals[block] = pivots
-        return Factor(self.blocks, lowers, 2.0 * float(np.log(diagonals[self.blocks.own]).sum()))
+        return Factor(self.blocks, lowers, np.log(diagonals[self.blocks.own]))
 
     @cached_property
     def _distances(self) -> Floats:
@@ -115,8 +115,9 @@ class Pairs:
 class Factor:
     """The Cholesky factors of a covariance K, block by block."""
 
-    def __init__(self, blocks: Blocks, lowers: list[Floats], log_determinant: float) -> None:
-        self.blocks, self.lowers, self.log_determinant = blocks, lowers, log_determinant
+    def __init__(self, blocks: Blocks, lowers: list[Floats], log_pivots: Floats) -> None:
+        self.blocks, self.lowers, self.log_pivots = blocks, lowers, log_pivots
+        self.log_determinant = 2.0 * float(log_pivots.sum())
 
     def whiten(self, vector: Floats) -> Floats:
         """Independent innovations, whose sum of squares is vector' K^-1 vector."""

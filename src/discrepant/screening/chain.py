@@ -10,6 +10,7 @@ import numpy as np
 
 from discrepant.core.arrays import Booleans, Floats
 from discrepant.core.errors import InputError
+from discrepant.screening.axes import Axes
 from discrepant.screening.moves import Walker
 from discrepant.screening.proposals import Sketch
 from discrepant.screening.target import DEGREES_OF_FREEDOM, Point, Target
@@ -86,7 +87,8 @@ def run_round(task: tuple[Callable[[], Target], ChainState, Plan]) -> Round:
     # The generator is copied so that a round that is run again, after a lost worker, repeats.
     target, rng = make_target(), copy.deepcopy(state.rng)
     anchor = state.position[target.layout.parameters] if plan.warming_up else state.anchor
-    walker = Walker(target, _starting_point(target, state), rng, plan.sketch, anchor)
+    start = _starting_point(target, state)
+    walker = Walker(target, start, rng, plan.sketch, anchor, Axes(target, start))
     schedule = _Schedule(walker, plan, state.step_sizes)
 
     records, snapshots, precisions = [], [], np.zeros_like(state.weights)
@@ -119,7 +121,7 @@ def _starting_point(target: Target, state: ChainState) -> Point:
     for _ in range(12):
         if (point := target.point(position, state.on, state.weights)) is not None:
             return point
-        position[target.layout.gain] += 2.0
+        position[target.layout.white] += 2.0
     raise InputError("The likelihood cannot be computed. Are the residuals of a usable size?")
 
 
@@ -138,7 +140,7 @@ class _Schedule:
         self._walker, self._plan, self._layout = walker, plan, walker.target.layout
         self.step_sizes: list[float] = step_sizes.tolist()
         self.leaps_accepted = 0
-        self.flip_chances = [[0.0, 0] for _ in range(self._layout.gain)]
+        self.flip_chances = [[0.0, 0] for _ in range(self._layout.switchable)]
         layout, sketch = self._layout, plan.sketch
         # With nothing to switch and a good sketch, most sweeps need be no more than one leap.
         self._leaps_suffice = (
@@ -155,18 +157,21 @@ class _Schedule:
             and not walker.target.problem.predictor.emulated
         )
         self._parameter_moves = 0 if layout.parameters.start == layout.size else 6 if cheap else 1
-        self._flips = np.zeros(layout.gain)
+        self._flips = np.zeros(layout.switchable)
         if walker.target.inclusion is not None:
             for part, attempts in (layout.rates, _INPUT_FLIPS), (layout.slopes, _SLOPE_FLIPS):
                 count = max(1, part.stop - part.start)
                 self._flips[part] = min(1, attempts * (1 + plan.warming_up) / count)
         if plan.flip_acceptance is not None:  # a hopeless switch is still tried now and then
             self._flips *= np.clip((plan.flip_acceptance / 0.02) ** 0.25, 0.2, 1)
-        self._carry = np.full(layout.gain, 0.15)
+        self._carry = np.full(layout.switchable, 0.15)
         self._stand_ins: list[tuple[tuple[int, int], float]] = []
         if sketch is not None:
-            share = sketch.share_on[: layout.gain]
-            self._step_chances[: layout.gain][share <= 0.3] = 0.5  # leaps leave these out
+            share = sketch.share_on[: layout.switchable]
+            if plan.leap_acceptance < 0.05:  # the shares of the noise then move slowest
+                self._step_chances[: layout.switchable] = 0.5
+                self._step_chances[layout.white + 1 :] = 3.0
+            self._step_chances[: layout.switchable][share <= 0.3] = 0.5  # leaps leave these out
             if walker.target.inclusion is not None:
                 doubt = 4 * share * (1 - share)
                 self._flips[layout.rates] += 2 * doubt[layout.rates]
@@ -182,8 +187,7 @@ class _Schedule:
         plain = count < self._plan.plain_sweeps
         if walker.target.inclusion is not None:
             self._switch(plain)
-        chances = self._step_chances
-        for j in (rng.random(len(chances)) < chances).nonzero()[0].tolist():
+        for j in self._attempts(self._step_chances):
             if walker.point.on[j]:
                 self._tune(j, walker.step(j, self.step_sizes[j]), count)
         if rng.random() < self._step_chance:
@@ -198,12 +202,11 @@ class _Schedule:
 
     def _switch(self, plain: bool) -> None:
         walker, rng, inputs = self._walker, self._walker.rng, self._layout.rates.stop
-        flips = self._flips[:inputs] if plain else self._flips
-        # A random count and order: two sure flips in a row would undo each other.
-        attempts = np.arange(len(flips)).repeat((flips + rng.random(len(flips))).astype(int))
-        rng.shuffle(attempts)
-        for j in attempts.tolist():
-            walker.flip([j], carry=j < inputs and rng.random() < self._carry[j])
+        for j in self._attempts(self._flips[:inputs] if plain else self._flips):
+            if j < inputs:
+                walker.flip([j], carry=rng.random() < self._carry[j])
+            else:
+                walker.flip_slope(j)
             self.flip_chances[j][0] += walker.last_chance
             self.flip_chances[j][1] += 1
         if self._plan.warming_up or rng.random() < 0.5:
@@ -213,6 +216,13 @@ class _Schedule:
                 walker.swap(pair, carry=True)
         if (pairs := self._plan.pairs) and (self._plan.warming_up or rng.random() < 0.3):
             walker.flip(pairs[int(rng.random() * len(pairs))])
+
+    def _attempts(self, expected: Floats) -> list[int]:
+        """Coordinates in random number and order: two sure flips in a row would undo each other."""
+        rng, count = self._walker.rng, len(expected)
+        attempts = np.arange(count).repeat((expected + rng.random(count)).astype(int))
+        rng.shuffle(attempts)
+        return attempts.tolist()
 
     def _tune(self, j: int, accepted: bool, count: int) -> None:
         if self._plan.warming_up:

@@ -27,11 +27,8 @@ class DefaultTarget(Target):
 
     def noise(self, position: Floats, on: Booleans) -> Noise | None:
         layout, parts = self.layout, self.problem.noise
-        gain = math.exp(position[layout.gain])
-        # The noise's share, g / (1 + g), is Beta(1/2, 2).
-        log_prior = 0.5 * position.item(layout.gain) - 2.5 * math.log1p(gain)
-
-        replicate = serial = 0.0
+        white = math.exp(position[layout.white])
+        log_prior = replicate = serial = 0.0
         serial_range = 1.0
         if parts.settings is not None:
             replicate = math.exp(position[layout.replicate.start])
@@ -44,7 +41,8 @@ class DefaultTarget(Target):
             log_prior += log_serial
         total = 1 + replicate + serial
         log_prior -= (1 + (replicate > 0) + (serial > 0)) * math.log(total)  # uniform shares
-        white = gain / total
+        gain = white * total
+        log_prior += 0.5 * math.log(gain) - 2.5 * math.log1p(gain)  # g / (1 + g) ~ Beta(1/2, 2)
 
         variance = None
         if parts.typical_known:

@@ -132,7 +132,7 @@ class Run:
     def _effort(self, cheapness: int) -> Effort:
         """The budget is counted in draws, not seconds, so that it cannot change the answer."""
         options, rows = self.options, len(self.problem.observed)
-        cost = max(1.0, min(rows / 150, 3) ** 2, rows / 80)  # of a draw, beside a small problem's
+        cost = max(1.0, min(rows / 150, 2) ** 2, rows / 600)  # larger problems get fewer draws
         least = cheapness * (100 if rows < 10_000 else 40)
         least = options.min_draws or min(least, options.max_draws or least)
         most = options.max_draws or max(int(cheapness * 6_000 / cost), 2 * least)
@@ -148,7 +148,7 @@ def exact_fit(
     layout, rows = target.layout, len(problem.observed)
     position = np.zeros(layout.size)
     position[layout.parameters] = scores
-    on = np.arange(layout.size) >= layout.gain
+    on = np.arange(layout.size) >= layout.switchable
     variance = max(float(problem.residual(scores).var()), 1e-30)
     draws = Draws(*(np.array([[value]]) for value in (position, on, variance, 0.0)))
     point_mass = Sample(

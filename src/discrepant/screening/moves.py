@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from discrepant.core.arrays import Booleans, Floats
+from discrepant.screening.axes import Axes
 from discrepant.screening.proposals import Gaussian, JointProposal, LinearGuide, Sketch
 from discrepant.screening.target import (
     DEGREES_OF_FREEDOM,
@@ -18,8 +18,7 @@ from discrepant.screening.target import (
     Target,
 )
 
-# Mean and standard deviation of a newborn coordinate, where nothing better is known.
-_NEW_RATE, _NEW_SLOPE = (-3.0, 3.0), (0.0, 0.4)
+_NEW_RATE = -3.0, 3.0  # the mean and sd of a newborn log rate, where nothing better is known
 _SKETCHED_SHARE = 0.75  # of births, once a sketch exists
 
 
@@ -33,12 +32,14 @@ class Walker:
         rng: np.random.Generator,
         sketch: Sketch | None,
         anchor: Floats,
+        axes: Axes,
     ) -> None:
         self.target, self.point, self.rng, self.sketch = target, point, rng, sketch
         self.last_chance = 0.0
         """The probability with which the latest switch was to be accepted."""
-        self._layout = target.layout
+        self._layout, self._axes = target.layout, axes
         self._changes: list[int] = target.layout.changes.tolist()
+        self._of_noise = target.layout.changes == NOISE
         self._guide = LinearGuide(target.problem, anchor) if len(anchor) else None
         self._joint: dict[bytes, JointProposal] = {}
         self._joint_density: tuple[Floats | None, float] = None, 0.0
@@ -47,19 +48,18 @@ class Walker:
             if target.robust:  # there the guide moves the parameters, and does it better
                 self._usual[self._layout.parameters] = False
 
-    def flip(self, coordinates: Sequence[int], *, carry: bool = False) -> bool:
-        """Switch coordinates on or off. With `carry`, redraw the parameters to suit."""
+    def flip(self, inputs: Sequence[int], *, carry: bool = False) -> bool:
+        """Switch inputs on or off. With `carry`, redraw the parameters to suit."""
         position, on = self.point.position.copy(), self.point.on.copy()
-        log_odds, changed = 0.0, 0
-        for j in coordinates:
+        log_odds = 0.0
+        for j in inputs:
             if on[j]:
                 log_odds += self._log_birth_density(j, position[j])
             else:
                 position[j] = self._birth(j)
                 log_odds -= self._log_birth_density(j, position[j])
             on[j] = not on[j]
-            changed |= self._changes[j]
-        return self._switch(position, on, changed, log_odds, carry)
+        return self._switch(position, on, RATES, log_odds, carry)
 
     def swap(self, pair: tuple[int, int] | None = None, *, carry: bool) -> bool:
         """Exchange an active input for an inert one, which half the time inherits its rate.
@@ -82,18 +82,23 @@ class Walker:
         position[heir], on[leaver], on[heir] = position[leaver], False, True
         return self._switch(position, on, RATES, 0.0, carry)
 
+    def flip_slope(self, j: int) -> bool:
+        """Switch a slope of the noise on or off, while the rest of the noise makes way."""
+        old, on = self.point, self.point.on.copy()
+        on[j] = False
+        direction, spread = self._axes.along(j, on & self._of_noise)
+        value = old.position[j] if old.on[j] else self._birth(j, spread)
+        sign = -1 if old.on[j] else 1
+        position = old.position + sign * value * direction
+        position[j], on[j] = value, not old.on[j]
+        log_odds = -sign * self._log_birth_density(j, value, spread)
+        return self._switch(position, on, NOISE, log_odds, carry=False)
+
     def step(self, j: int, size: float) -> bool:
-        """A random-walk step in one coordinate."""
-        old, position = self.point, self.point.position.copy()
-        shift, slopes = size * self.rng.standard_normal(), self._layout.slopes
-        position[j] += shift
-        if slopes.start < j < slopes.stop:
-            # Features overlap, so a slope moves freely only if the earlier ones make way.
-            own, earlier = j - slopes.start, old.on[slopes.start : j].nonzero()[0]
-            if len(earlier):
-                overlap = self._overlaps[earlier]
-                way = np.linalg.solve(overlap[:, earlier], overlap[:, own])
-                position[slopes.start + earlier] -= shift * way
+        """A random-walk step in one coordinate, for which the noise's earlier ones make way."""
+        old = self.point
+        direction, spread = self._axes.along(j, old.on[:j] & self._of_noise[:j])
+        position = old.position + size * spread * self.rng.standard_normal() * direction
         return self._accept(self.target.point(position, old.on, old.weights, old, self._changes[j]))
 
     def stretch(self, size: float) -> bool:
@@ -101,7 +106,7 @@ class Walker:
         old, position, rates = self.point, self.point.position.copy(), self._layout.rates
         shift = size * self.rng.standard_normal()
         position[rates] += shift * old.on[rates]
-        position[self._layout.gain] += shift
+        position[self._layout.white] += shift
         return self._accept(self.target.point(position, old.on, old.weights, old, RATES | NOISE))
 
     def leap(self) -> bool:
@@ -187,31 +192,27 @@ class Walker:
             return True
         return False
 
-    def _births(self, j: int) -> list[tuple[float, float, float]]:
-        """The normal mixture that a newborn coordinate is drawn from: weights, means, sds."""
-        broad = _NEW_RATE if self._changes[j] == RATES else _NEW_SLOPE
+    def _births(self, j: int, spread: float | None) -> list[tuple[float, float, float]]:
+        """The normal mixture that a newborn coordinate is drawn from: weights, means, sds.
+
+        A slope comes with the `spread` of its axis.
+        """
+        broad = _NEW_RATE if spread is None else (0.0, 2 * spread)
         if self.sketch is None or not self.sketch.known[j]:
             return [(1.0, *broad)]
         sketched = self.sketch.centre.item(j), 1.2 * self.sketch.scale.item(j)
         return [(_SKETCHED_SHARE, *sketched), (1 - _SKETCHED_SHARE, *broad)]
 
-    def _birth(self, j: int) -> float:
-        births = self._births(j)
+    def _birth(self, j: int, spread: float | None = None) -> float:
+        births = self._births(j, spread)
         _, mean, sd = births[self.rng.random() >= births[0][0]]
         return mean + sd * self.rng.standard_normal()
 
-    def _log_birth_density(self, j: int, value: float) -> float:
+    def _log_birth_density(self, j: int, value: float, spread: float | None = None) -> float:
         density = 1e-300
-        for weight, mean, sd in self._births(j):
+        for weight, mean, sd in self._births(j, spread):
             density += weight / sd * math.exp(-0.5 * ((value - mean) / sd) ** 2)
         return math.log(density / math.sqrt(2 * math.pi))
-
-    @cached_property
-    def _overlaps(self) -> Floats:
-        """Roughly the slopes' posterior precision, up to a factor."""
-        features = self.target.problem.noise.features
-        assert features is not None
-        return features.T @ features + np.eye(features.shape[1])
 
     def _guided(self, point: Point) -> Gaussian:
         assert self._guide is not None

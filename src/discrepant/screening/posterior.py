@@ -21,7 +21,7 @@ def parameter_draws(target: Target, draws: Draws) -> dict[str, Floats]:
 
 
 def posterior_tree(target: Target, draws: Draws, inputs: list[str]) -> xr.DataTree:
-    log_gain, each = draws.positions[..., target.layout.gain], ("chain", "draw")
+    log_gain, each = target.layout.log_gain(draws.positions), ("chain", "draw")
     coords = {name: np.arange(size) for name, size in zip(each, log_gain.shape, strict=True)}
     variables = {
         "rho": ((*each, "input"), rho_draws(target, draws)),

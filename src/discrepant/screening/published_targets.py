@@ -31,7 +31,7 @@ class PublishedTarget(Target):
     def noise(self, position: Floats, on: Booleans) -> Noise:
         # The noise variance is g s^2, so given g both priors are conjugate in s^2.
         shape, scale = self._settings.noise_prior
-        log_gain = position.item(self.layout.gain)
+        log_gain = position.item(self.layout.white)
         gain = math.exp(log_gain)
         rate = self._settings.discrepancy_prior[1] + scale / gain
         log_prior, variance = -shape * log_gain, None

@@ -36,8 +36,10 @@ def find_rival(sample: Sample) -> Rival | None:
     pairs = list(product(sure, unlikely))
     if not (pairs and target.problem.predictor.parameters.calibrated):
         return None
+    # Weights that one draw has fitted to its own explanation would count against any other.
+    weights = 1 / sample.precisions
     tried = sample.snapshots[:: 1 + len(sample.snapshots) // _TRIED_DRAWS]
-    points = [point for draw in tried if (point := target.point(*draw[:3]))]
+    points = [point for draw in tried if (point := target.point(draw.position, draw.on, weights))]
     guide = LinearGuide(target.problem, points[0].position[target.layout.parameters])
 
     best, best_gain = None, _NEARLY_AS_GOOD

@@ -95,7 +95,7 @@ def dispersed_states(
     for chain, own in enumerate(rng.spawn(chains)):
         position, on = own.normal(0, 0.5, layout.size), np.ones(layout.size, dtype=bool)
         position[layout.rates] -= 1.5
-        position[layout.gain] -= 2.0
+        position[layout.white] -= 2.0
         position[layout.serial][1:] = 0.7
         if target.robust:  # the residuals' size is about 1
             position[layout.variance] -= np.log(np.clip(problem.noise.typical_known, 1e-14, 1))
@@ -106,7 +106,7 @@ def dispersed_states(
             others = own.permutation(inputs) < (0 if chain % 4 == 1 else 8)
             on[layout.rates] = others if chain % 2 else first.active
         sizes = np.ones(layout.size + 2)
-        sizes[layout.slopes] = 0.2
+        sizes[: layout.parameters.start] = 2.4
         states.append(ChainState(position, on, target.ones, sizes, scores, own))
     return states
 

@@ -47,14 +47,19 @@ class Layout:
         (
             self.rates,  # log(-log rho) of each input
             self.slopes,  # of the log noise size on each feature
-            gain,  # log g
+            white,  # log of the white noise's variance over s^2
             self.replicate,  # log of its variance over the white noise's
             self.serial,  # the same, and the log of its range
             self.variance,  # sets s^2, where a known variance keeps it from integrating out
             self.parameters,  # standardised scores
         ) = (slice(*ends) for ends in pairwise(accumulate(sizes, initial=0)))
-        self.gain, self.size = gain.start, sum(sizes)
+        self.white, self.switchable, self.size = white.start, self.slopes.stop, sum(sizes)
         self.changes = np.repeat([RATES, NOISE, NOISE, NOISE, NOISE, NOISE, PARAMETERS], sizes)
+
+    def log_gain(self, positions: Floats) -> Floats:
+        """log g, the variance of all the noise over s^2. The last axis is the coordinate."""
+        shared = slice(self.replicate.start, min(self.serial.start + 1, self.serial.stop))
+        return positions[..., self.white] + np.log1p(np.exp(positions[..., shared]).sum(axis=-1))
 
 
 class Signal(NamedTuple):
