@@ -11,6 +11,7 @@ import loky
 import psutil
 import pytest
 
+from discrepant import load
 from discrepant.store.files import replace_files
 
 pytestmark = pytest.mark.skipif(
@@ -85,3 +86,21 @@ def test_a_run_cut_short_leaves_nothing_behind(folder, stuck, fault, status):
     wait_for(lambda: not any(map(is_running, children)))
     assert "Traceback" not in (folder / "stderr").read_text()
     assert {path.name: path.read_bytes() for path in folder.glob("out/[!.]*")} == EARLIER
+
+
+def test_ctrl_c_while_the_command_loads_is_quiet(tmp_path):
+    (tmp_path / "typer.py").write_text("raise KeyboardInterrupt")  # found before the real one
+    ended = subprocess.run(
+        [sys.executable, "-m", "discrepant", "--help"], cwd=tmp_path, capture_output=True
+    )
+    assert (ended.returncode, ended.stderr) == (130, b"")
+
+
+@pytest.mark.parametrize("closed", [1, 2])
+def test_a_closed_stream_loses_no_result(folder, closed):
+    command = "-m", "discrepant", "check", "runs.csv", "--obs=obs.csv", "--out=out"
+    ended = subprocess.run(
+        [sys.executable, *command], capture_output=True, preexec_fn=lambda: os.close(closed)
+    )
+    assert ended.returncode == 0
+    assert load(folder / "out").members == 30

@@ -1,9 +1,11 @@
 """What the verbs print and write."""
 
 import json
+import os
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from markupsafe import Markup
 from typer.testing import CliRunner
@@ -55,3 +57,23 @@ def test_help_loads_nothing_heavy():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "typer" in imports
     assert not {"numpy", "pandas", "matplotlib"} & set(imports)
+
+
+def test_repeated_conditions_must_all_hold(run, folder):
+    command = "screen field.csv --observed y --model a --workers 1 --json"
+    printed = run(*command.split(), "--where", "a > 0.2 or a < 0.1", "--where", "b < 0.9").stdout
+    rows = pd.read_csv(folder / "field.csv").query("(a > 0.2 or a < 0.1) and b < 0.9")
+    assert json.loads(printed)["rows_used"] == len(rows)
+
+
+def test_repeated_lists_of_names_add_up(run):
+    command = "constrain runs.csv --obs obs.csv --design design.csv --error 0.1 --json"
+    printed = run(*command.split(), "--parameters=p", "--parameters=q").stdout
+    assert list(json.loads(printed)["parameters"]) == ["p", "q"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_result_opens_from_a_folder_whose_name_is_not_utf8(run):
+    name = os.fsdecode(b"r\xe9sultat")
+    assert run("check", "runs.csv", "--obs=obs.csv", "--out", name).exit_code == 0
+    assert discrepant.load(name).members == 30

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from discrepant.core.text import first_sentence, number, percent, probability, span
+from discrepant.core.text import degrees, first_sentence, number, percent, probability, span
 
 
 @pytest.mark.parametrize(
@@ -32,3 +32,9 @@ def test_an_estimate_is_never_shown_as_certain():
 def test_a_stop_in_a_name_ends_no_sentence():
     parts = first_sentence("It misses Max. load. So there.", ["Max. load"])
     assert parts == ("It misses Max. load.", "So there.")
+
+
+def test_degrees_take_their_side():
+    longitudes = [degrees(value, "EW") for value in (0, 12.5, 180, 210, -180, 360)]
+    assert longitudes == ["0°", "12.5°E", "180°", "150°W", "180°", "0°"]
+    assert degrees(-90, "NS", sign="") == "90S"

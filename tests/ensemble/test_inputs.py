@@ -85,7 +85,7 @@ def test_a_missing_observation_is_not_tested(check, table, usual, gap):
         check(table, dict.fromkeys(usual, gap))
 
 
-@pytest.mark.parametrize("code", [-999, -9999, 1e20])
+@pytest.mark.parametrize("code", [-999, -9999.9, -32768, 1e20, -1e30, 9.96921e36])
 def test_a_members_code_for_missing_does_not_widen_the_ensemble(check, table, usual, code):
     observed = usual | {"b": 20}
     result = check(table.assign(b=table.b.where(table.index % 9 > 0, code)), observed)
@@ -181,3 +181,9 @@ def test_any_text_in_an_option_is_used_or_refused(option, text):
     runs = pd.DataFrame({"run": ["r0", "r1", "r2"], "a": [1.0, 2, 3], "b": [2.0, 1, 4]})
     with contextlib.suppress(InputError):
         assert np.isfinite(prepare(runs, {"a": 2, "b": 2}, **{option: text}).observed).all()
+
+
+def test_a_formula_is_missing_where_a_column_of_it_is(check, table, usual):
+    gappy = table.assign(a=table.a.where(table.index != 3))
+    result = check(gappy, usual, variables="y = (a > 0) + b", obs_variables="(a > 0) + b")
+    assert result.cells.members_used.item() == len(table) - 1

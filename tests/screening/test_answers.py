@@ -166,3 +166,19 @@ def test_a_budget_that_ends_first_is_called_not_converged(screen):
     result = screen(FAINT.draw(), max_draws=10, **COLUMNS)
     assert not result.converged
     assert "not converged" in result.verdict
+
+
+def test_chains_that_disagree_only_on_a_parameter_keep_their_flags(screen):
+    """The sign of t does not matter to the model, and no move crosses from one to the other."""
+    case = Case(inputs=2, rows=60, reality="4 * x1 + sin(5 * x2)", mishandled=("x2",))
+    options = {"inputs": case.names, "model": "abs(t) * x1", "parameters": {"t": (-9, 9)}}
+    results = [
+        screen(case.draw(), observed="observed", max_draws=100, seed=seed, **options)
+        for seed in range(4)
+    ]
+    split = [result for result in results if not result.converged]
+    assert split, "chains start on both sides of zero in most runs"
+    for result in split:
+        assert result.unsettled_parameters == ("t",)
+        assert result.verdict.startswith("The model mishandles x2.")
+        assert "have not converged on t" in result.verdict

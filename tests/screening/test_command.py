@@ -8,7 +8,8 @@ from typer.testing import CliRunner
 
 from discrepant import InputError
 from discrepant.cli.app import app
-from discrepant.cli.screen import assignments, split_names
+from discrepant.cli.screen import assignments
+from discrepant.core.names import split_names
 
 FUZZ = settings(max_examples=200, deadline=None, derandomize=True)
 NAMES = st.sampled_from(["a", "N % 2", "max(a, b)", "`x, y`", "power (W, dc)", "T [K, raw]"])

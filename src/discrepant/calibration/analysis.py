@@ -42,7 +42,7 @@ def history_match(
     structural: flaws.Structural,
     next_runs: int,
     rng: np.random.Generator,
-    advance: Callable[[float], None],
+    report: Callable[[float], None],
 ) -> dict[str, Any]:
     """The fields of a `ConstrainResult` that the match decides. `names` are the outputs'."""
     predicts, count = emulator.validation.predicts, len(names)
@@ -53,7 +53,7 @@ def history_match(
     survey = Survey.of(space, everything, count, rng)
     if cut is None:
         cut = everything.only(in_use).calibrated_cut(lambda runs: targets.observe(runs, rng))
-    advance(0.5)
+    report(0.5)
 
     tolerance = np.zeros(len(in_use))
     flawed = np.isin(status, ["tolerated", "partly used"])[targets.output]
@@ -67,10 +67,10 @@ def history_match(
         return followed.by_output(space.inputs_at(points), targets.output[followed.cells], count)
 
     surveyed = by_output(survey.points)
-    advance(0.7)
+    report(0.7)
     region = survey.region(matcher, surveyed[:, used].max(axis=1, initial=0), cut)
     region = region.thinned(_MOST_SAMPLES, rng)
-    advance(0.9)
+    report(0.9)
 
     misfits = matcher.misfit(space.inputs_at(region.nearest)) if used.any() else None
     in_region = by_output(region.points) if region.share else surveyed[:0]

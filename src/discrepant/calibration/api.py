@@ -11,7 +11,6 @@ from discrepant.calibration.flaws import Structural
 from discrepant.calibration.result import ConstrainResult
 from discrepant.calibration.search import POPULATION
 from discrepant.calibration.settings import (
-    Names,
     Parameters,
     Ranges,
     Settings,
@@ -21,6 +20,7 @@ from discrepant.calibration.settings import (
 from discrepant.calibration.targets import Targets
 from discrepant.core.errors import InputError, listing
 from discrepant.core.executor import one_thread
+from discrepant.core.names import Texts
 from discrepant.core.notes import Notes
 from discrepant.core.progress import progress_bar
 from discrepant.core.seeds import Seed, seed_number
@@ -41,7 +41,7 @@ def constrain(
     design: Any = None,
     parameters: Parameters = (),
     ranges: Ranges | None = None,
-    categorical: Names = (),
+    categorical: Texts = (),
     structural: Structural = "drop",
     cut: float | None = None,
     next_runs: int | None = None,
@@ -97,12 +97,12 @@ def constrain(
     problem, settings = _in_common(problem, settings)
     checked = analyse(problem, level=level, seed=seed, workers=workers, progress=progress)
 
-    with one_thread(), progress_bar("Constraining", show=progress) as advance:
+    with one_thread(), progress_bar("Constraining", show=progress) as report:
         problem = problem.scaled()
         runs, kept, cells = complete_runs(problem.members(), problem.names, notes)
         space = settings.space
         emulator = FieldEmulator(settings.inputs[kept], runs, kinds=space.kinds, workers=workers)
-        advance(0.4)
+        report(0.4)
         found = history_match(
             space,
             emulator,
@@ -112,7 +112,7 @@ def constrain(
             structural=structural,
             next_runs=10 * len(space.axes) if next_runs is None else next_runs,
             rng=np.random.default_rng(seed),
-            advance=advance,
+            report=report,
         )
     found["conflicts"] = tuple(dict.fromkeys([*_clashing(checked.result), *found["conflicts"]]))
     choices = {"parameters": space.names, "structural": structural, "cut": cut, "level": level}
@@ -173,7 +173,7 @@ def _remarks(check: CheckResult, cut: float, stated_cut: float | None) -> list[s
         remarks.append("The observation error was taken as zero, which may rule out too much.")
     if check.settings.get("log"):
         remarks.append("The match, the tolerances and the emulator are on the log scale.")
-    if check.least_p_value > check.level:
+    if check.too_few_members:
         remarks.append("There are too few members to find structural error, so none was set aside.")
     if stated_cut is None:
         remarks.append(f"The cut of {cut:.2f} was set so that a member taken as the truth passes.")

@@ -12,13 +12,11 @@ from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing, refuse_above
 from discrepant.core.notes import Notes
 from discrepant.core.seeds import Seed, seed_number
+from discrepant.io.labels import BOOKKEEPING
 from discrepant.io.tables import TableSource
 
 MAX_VALUES = 20_000_000
 MAX_BATCHES = 1_000
-
-BOOKKEEPING = ("run", "batch", "from_prior")
-"""The columns of a design that are not parameters."""
 
 
 def design(

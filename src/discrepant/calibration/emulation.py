@@ -8,11 +8,12 @@ import pandas as pd
 
 from discrepant.calibration import skill
 from discrepant.calibration.complete import complete_runs
-from discrepant.calibration.settings import Names, Parameters, Ranges, open_design, settings_of
+from discrepant.calibration.settings import Parameters, Ranges, open_design, settings_of
 from discrepant.calibration.shapes import Shape, flatten
 from discrepant.calibration.space import Space
 from discrepant.core.arrays import Booleans, Floats
 from discrepant.core.errors import counted, listing
+from discrepant.core.names import Texts
 from discrepant.core.notes import Notes
 from discrepant.gp.emulator_field import FieldEmulator, check_field_size
 from discrepant.io.tables import TableSource
@@ -83,7 +84,7 @@ def emulate(
     design: Any = None,
     parameters: Parameters = (),
     ranges: Ranges | None = None,
-    categorical: Names = (),
+    categorical: Texts = (),
     member_dim: str = "member",
     workers: int | None = None,
 ) -> Emulator:

@@ -11,6 +11,9 @@ from discrepant.core.result import Result
 from discrepant.core.text import percent
 from discrepant.ensemble.result import CheckResult
 
+NARROWED = 0.9
+"""A parameter counts as narrowed when it keeps less than this share of its range."""
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ConstrainResult(Result):
@@ -89,7 +92,7 @@ class ConstrainResult(Result):
                 f"a cut of {self.cut:.1f}.",
             ]
         share = percent(self.plausible_fraction)
-        narrowed = self.parameters[self.parameters["kept"] < 0.9].sort_values("kept").index
+        narrowed = self.parameters[self.parameters["kept"] < NARROWED].sort_values("kept").index
         return [
             f"{share} of parameter space remains plausible on {used}.",
             f"The plausible range is narrower for {listing(narrowed)}."

@@ -10,6 +10,7 @@ from discrepant.calibration.ranges import Range, read_ranges
 from discrepant.calibration.space import Space, find_space
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.core.errors import InputError, listing
+from discrepant.core.names import Texts, names
 from discrepant.core.notes import Notes
 from discrepant.ensemble.members import member_weights
 from discrepant.fields.design import read_design
@@ -19,10 +20,8 @@ from discrepant.io.gridded import is_gridded
 from discrepant.io.joining import join
 from discrepant.io.tables import TableSource, read_table
 
-Names: TypeAlias = str | Sequence[str]
-"""Names in a list, or in one text with commas between them."""
 Ranges: TypeAlias = Mapping[str, Sequence[Any]] | TableSource
-Parameters: TypeAlias = Names | Mapping[str, Sequence[Any]]
+Parameters: TypeAlias = Texts | Mapping[str, Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -58,22 +57,22 @@ def open_design(
     *,
     parameters: Parameters,
     ranges: Ranges | None,
-    categorical: Names,
+    categorical: Texts,
     member_dim: str | None,
     notes: Notes,
 ) -> Design:
     """Read a design from a table, or from the variables of an ensemble's file."""
     if ranges is None and isinstance(parameters, Mapping):  # as `design` and `screen` take them
         ranges = parameters
-    names, categories = _listed(parameters), _listed(categorical)
+    chosen, categories = names(parameters), names(categorical)
     stated = [] if ranges is None else read_ranges(ranges, notes)
     if is_gridded(source):
         source = read_design(source, notes, member_dim=member_dim)
         if ranges is None:
             stated = [Range(name, *ends) for name, ends in source.attrs.get("ranges", {}).items()]
-    expected = [*names, *categories, *(each.name for each in stated), "run", "member"]
+    expected = [*chosen, *categories, *(each.name for each in stated), "run", "member"]
     table = read_table(source, notes=notes, expected=expected, what="the design")
-    return Design(table, names, stated, categories)
+    return Design(table, chosen, stated, categories)
 
 
 def settings_of(design: Design, labels: pd.Index, outputs: Iterable[str], notes: Notes) -> Settings:
@@ -81,23 +80,18 @@ def settings_of(design: Design, labels: pd.Index, outputs: Iterable[str], notes:
     members, table = join(design.table, labels, notes)
     check_size(len(members), 1)
     shared = match_names(outputs, table.columns).values()
-    names = design.parameters or ([each.name for each in design.ranges] if shared else [])
-    if shared and not names:
+    chosen = design.parameters or ([each.name for each in design.ranges] if shared else [])
+    if shared and not chosen:
         others = listing((name for name in table.columns if name not in shared), most=30)
         hint = f" They may be among {others}." if others else ""
         raise InputError(f"The design holds outputs too, so name its parameters.{hint}")
     from_prior = member_weights(None, None, table, notes) > 0
     space = find_space(
         table[from_prior] if from_prior.sum() >= MIN_RUNS else table,
-        names=names or None,
+        names=chosen or None,
         ranges=design.ranges,
         categorical=design.categorical,
         notes=notes,
     )
     check_size(len(members), len(space.axes))
     return Settings(members, space, table[space.names], space.inputs_of(table), from_prior)
-
-
-def _listed(names: Parameters | None) -> list[str]:
-    parts = names.split(",") if isinstance(names, str) else list(names if names is not None else ())
-    return [str(name).strip() for name in parts if str(name).strip()]

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from discrepant.calibration.designs import BOOKKEEPING
 from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError, listing, unknown_name
 from discrepant.core.notes import Notes
@@ -17,6 +16,7 @@ from discrepant.gp.emulator_field import check_field_size
 from discrepant.io.columns import match_names, mostly_numbers, numbers
 from discrepant.io.gridded import UNNAMED, is_gridded
 from discrepant.io.joining import own_labels
+from discrepant.io.labels import BOOKKEEPING
 from discrepant.io.tables import read_table
 
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from discrepant.calibration.designs import BOOKKEEPING
 from discrepant.calibration.ranges import Range
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
 from discrepant.gp.kernel import Kind
 from discrepant.io.columns import describe_row, find_column, mostly_numbers, name_key, numbers
+from discrepant.io.labels import BOOKKEEPING
 from discrepant.io.tables import TableSource, read_table
 
 _MOST_LEVELS = 20

@@ -1,8 +1,6 @@
 """The `discrepant` command: its verbs, and how it ends when something goes wrong."""
 
-import gc
 import io
-import signal
 import sys
 import warnings
 from concurrent.futures import BrokenExecutor
@@ -75,11 +73,3 @@ app.command()(check)
 app.command()(screen)
 app.command()(constrain)
 app.command()(design)
-
-
-def main() -> None:
-    # A batch system ends a job by SIGTERM. Treat it as Ctrl-C, so that the workers end too.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Full collections find nothing while the libraries load, and take a tenth of a short run.
-    gc.set_threshold(*gc.get_threshold()[:2], 100)
-    app(prog_name="discrepant")

@@ -14,6 +14,7 @@ from discrepant.cli.common import (
     SchedulerOption,
     SeedOption,
     WorkersOption,
+    option,
     run_analysis,
 )
 
@@ -24,51 +25,51 @@ EnsembleArgument = Annotated[
         help="A table with a row a member; or NetCDF or Zarr, in one file or a file a member.",
     ),
 ]
-LevelOption = Annotated[
-    float, typer.Option("--level", metavar="P", help="The chance of a false rejection.")
-]
+LevelOption = Annotated[float, option("--level", "P", "The chance of a false rejection.")]
 
 
-def _option(kind: Any, flag: str, metavar: str, help: str) -> tuple[Any, None]:
-    return Annotated[kind | None, typer.Option(flag, metavar=metavar, help=help)], None
+def _optional(kind: Any, flag: str, metavar: str, help: str) -> tuple[Any, None]:
+    return Annotated[kind | None, option(flag, metavar, help)], None
 
 
 _Many = list[str]
 _COMPARISON = {
-    "variables": _option(
+    "variables": _optional(
         _Many, "--var", "NAME", "A variable, column or formula to compare. Default: all shared."
     ),
-    "obs_variables": _option(
+    "obs_variables": _optional(
         _Many, "--obs-var", "NAME", "Its name in the observations, once for each --var."
     ),
-    "member_dim": _option(
+    "member_dim": _optional(
         str, "--member-dim", "NAME", "The members' dimension, or a table's column of labels."
     ),
-    "error": _option(
+    "error": _optional(
         _Many,
         "--error",
         "[NAME=]SPEC",
         "Observation error: 10%, 0.05, sd:NAME, variance:NAME, uniform:NAME or lognormal:0.2. "
         "Default: none.",
     ),
-    "error_correlation": _option(
+    "error_correlation": _optional(
         str,
         "--error-correlation",
         "KIND",
         "independent, shared, or a length such as 500km. Default: allow for any.",
     ),
-    "weights": _option(str, "--weights", "NAME", "The column that holds the members' weights."),
-    "exclude": _option(_Many, "--exclude", "LABELS", "Members to leave out."),
+    "weights": _optional(str, "--weights", "NAME", "The column that holds the members' weights."),
+    "exclude": _optional(_Many, "--exclude", "LABELS", "Members to leave out."),
     "log": (Annotated[bool, typer.Option("--log", help="Test on the log scale.")], False),
-    "seasons": _option(str, "--seasons", "DJF,JJA", "Compare seasonal means. ANN is the year."),
-    "period": _option(str, "--period", "FIRST:LAST", "The years to use, such as 1990:1999."),
-    "bands": _option(float, "--bands", "DEGREES", "Compare the means of zonal bands this wide."),
-    "boxes": _option(_Many, "--box", "NAME=S:N,W:E", "Compare the mean of this box."),
-    "masks": _option(_Many, "--mask", "FILE[:VAR]", "Compare the means of this file's regions."),
-    "select": _option(_Many, "--select", "DIM=VALUE", "Use part of a dimension, as plev=50000."),
-    "units": _option(_Many, "--units", "[NAME=]UNITS", "Override the ensemble's units label."),
-    "obs_units": _option(_Many, "--obs-units", "[NAME=]UNITS", "The same for the observations."),
-    "cell_areas": _option(str, "--cell-areas", "FILE[:VAR]", "Areas, for a grid that lacks them."),
+    "seasons": _optional(_Many, "--seasons", "DJF,JJA", "Compare seasonal means. ANN is the year."),
+    "period": _optional(str, "--period", "FIRST:LAST", "The years to use, such as 1990:1999."),
+    "bands": _optional(float, "--bands", "DEGREES", "Compare the means of zonal bands this wide."),
+    "boxes": _optional(_Many, "--box", "NAME=S:N,W:E", "Compare the mean of this box."),
+    "masks": _optional(_Many, "--mask", "FILE[:VAR]", "Compare the means of this file's regions."),
+    "select": _optional(_Many, "--select", "DIM=VALUE", "Use part of a dimension, as plev=50000."),
+    "units": _optional(_Many, "--units", "[NAME=]UNITS", "Override the ensemble's units label."),
+    "obs_units": _optional(_Many, "--obs-units", "[NAME=]UNITS", "The same for the observations."),
+    "cell_areas": _optional(
+        str, "--cell-areas", "FILE[:VAR]", "Areas, for a grid that lacks them."
+    ),
 }
 
 
@@ -96,25 +97,19 @@ def check(
     ensemble: EnsembleArgument,
     *,
     observations: Annotated[
-        list[str],
-        typer.Option("--obs", metavar="FILE", help="The observations. Repeat for other products."),
+        list[str], option("--obs", "FILE", "The observations. Repeat for other products.")
     ],
     options: Any,
     design: Annotated[
         Path | None,
-        typer.Option(
-            "--design", metavar="FILE", help="Leave out the runs whose from_prior is false here."
-        ),
+        option("--design", "FILE", "Leave out the runs whose from_prior is false here."),
     ] = None,
     level: LevelOption = 0.05,
     statistic: Annotated[
-        str, typer.Option("--statistic", metavar="rmse|abs", help="For the published Algorithm 3.")
+        str, option("--statistic", "rmse|abs", "For the published Algorithm 3.")
     ] = "rmse",
     draws: Annotated[
-        int | None,
-        typer.Option(
-            "--draws", metavar="N", help="For Algorithm 3. Default: 5,000; fewer on maps."
-        ),
+        int | None, option("--draws", "N", "For Algorithm 3. Default: 5,000; fewer on maps.")
     ] = None,
     seed: SeedOption = 0,
     out: OutOption = None,
@@ -131,7 +126,7 @@ def check(
             observations,
             design=design,
             level=level,
-            statistic=statistic,
+            statistic=statistic.lower(),
             draws=draws,
             seed=seed,
             workers=workers,

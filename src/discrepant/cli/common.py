@@ -19,23 +19,23 @@ from discrepant.core.text import printable
 if TYPE_CHECKING:
     from discrepant.core.result import Result
 
-SeedOption = Annotated[
-    int, typer.Option("--seed", metavar="N", help="The same seed gives the same answer.")
-]
+
+def option(flag: str, metavar: str, help: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=help)
+
+
+SeedOption = Annotated[int, option("--seed", "N", "The same seed gives the same answer.")]
 OutOption = Annotated[
-    Path | None,
-    typer.Option("--out", metavar="DIR", help="Write report.html, result.nc and CSV tables here."),
+    Path | None, option("--out", "DIR", "Write report.html, result.nc and CSV tables here.")
 ]
 JsonOption = Annotated[
     bool, typer.Option("--json", help="Print one JSON object in place of the summary.")
 ]
 SchedulerOption = Annotated[
-    str | None,
-    typer.Option("--scheduler", metavar="ADDRESS", help="Run on this dask.distributed cluster."),
+    str | None, option("--scheduler", "ADDRESS", "Run on this dask.distributed cluster.")
 ]
 WorkersOption = Annotated[
-    int | None,
-    typer.Option("--workers", metavar="N", help="Processes to use. The default is one a core."),
+    int | None, option("--workers", "N", "Processes to use. The default is one a core.")
 ]
 
 _CONNECT_SECONDS = 10

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from discrepant.cli.check import EnsembleArgument, LevelOption, with_comparison_options
 from discrepant.cli.common import (
     JsonOption,
@@ -12,56 +10,41 @@ from discrepant.cli.common import (
     SchedulerOption,
     SeedOption,
     WorkersOption,
+    option,
     run_analysis,
 )
+from discrepant.core.names import split_names
 
 
 @with_comparison_options
 def constrain(
     ensemble: EnsembleArgument,
     *,
-    observations: Annotated[
-        list[str], typer.Option("--obs", metavar="FILE", help="The observations.")
-    ],
+    observations: Annotated[list[str], option("--obs", "FILE", "The observations.")],
     design: Annotated[
-        str | None,
-        typer.Option(
-            "--design", metavar="FILE", help="The members' settings. Default: in the ensemble."
-        ),
+        str | None, option("--design", "FILE", "The members' settings. Default: in the ensemble.")
     ] = None,
     parameters: Annotated[
-        str,
-        typer.Option(
-            "--parameters", metavar="A,B,C", help="The design's columns. Default: all but labels."
-        ),
-    ] = "",
+        list[str] | None,
+        option("--parameters", "A,B,C", "The design's columns. Default: all but labels."),
+    ] = None,
     ranges: Annotated[
         Path | None,
-        typer.Option(
-            "--ranges", metavar="FILE", help="The table given to design. Default: as the runs have."
-        ),
+        option("--ranges", "FILE", "The table given to design. Default: as the runs have."),
     ] = None,
     categorical: Annotated[
-        str,
-        typer.Option("--categorical", metavar="A,B", help="Parameters whose numbers are codes."),
-    ] = "",
+        list[str] | None, option("--categorical", "A,B", "Parameters whose numbers are codes.")
+    ] = None,
     structural: Annotated[
-        str,
-        typer.Option(
-            "--structural", metavar="drop|tolerate|keep", help="For outputs with structural error."
-        ),
+        str, option("--structural", "drop|tolerate|keep", "For outputs with structural error.")
     ] = "drop",
     cut: Annotated[
         float | None,
-        typer.Option(
-            "--cut", metavar="X", help="The implausibility cut. Default: allow for the cell count."
-        ),
+        option("--cut", "X", "The implausibility cut. Default: allow for the cell count."),
     ] = None,
     next_runs: Annotated[
         int | None,
-        typer.Option(
-            "--next-runs", metavar="N", help="Settings for a next wave. Default: ten a parameter."
-        ),
+        option("--next-runs", "N", "Settings for a next wave. Default: ten a parameter."),
     ] = None,
     options: Any,
     level: LevelOption = 0.05,
@@ -82,10 +65,10 @@ def constrain(
             ensemble,
             observations,
             design=design,
-            parameters=parameters,
+            parameters=split_names(parameters),
             ranges=ranges,
-            categorical=categorical,
-            structural=structural,  # type: ignore[arg-type]  # checked there
+            categorical=split_names(categorical),
+            structural=structural.lower(),  # type: ignore[arg-type]  # checked there
             cut=cut,
             next_runs=next_runs,
             level=level,

@@ -6,13 +6,12 @@ from typing import Annotated
 
 import typer
 
-from discrepant.cli.common import JsonOption, SeedOption, command_line, print_json, tell
+from discrepant.cli.common import JsonOption, SeedOption, command_line, option, print_json, tell
 
 
 def demo(
     out: Annotated[
-        Path | None,
-        typer.Option("--out", metavar="DIR", help="Save the results in DIR/check and DIR/screen."),
+        Path | None, option("--out", "DIR", "Save the results in DIR/check and DIR/screen.")
     ] = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,

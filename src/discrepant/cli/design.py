@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from discrepant.cli.common import SeedOption, print_json, tell
+from discrepant.cli.common import SeedOption, option, print_json, tell
 from discrepant.core.errors import counted
 
 
@@ -17,10 +17,8 @@ def design(
             help="A table of name, low and high, with default and scale (linear or log) if wanted.",
         ),
     ],
-    runs: Annotated[int, typer.Option("--runs", metavar="N", help="Runs in each Latin hypercube.")],
-    batches: Annotated[
-        int, typer.Option("--batches", metavar="N", help="The number of Latin hypercubes.")
-    ] = 1,
+    runs: Annotated[int, option("--runs", "N", "Runs in each Latin hypercube.")],
+    batches: Annotated[int, option("--batches", "N", "The number of Latin hypercubes.")] = 1,
     one_at_a_time: Annotated[
         bool,
         typer.Option(
@@ -31,9 +29,7 @@ def design(
     seed: SeedOption = 0,
     out: Annotated[
         Path | None,
-        typer.Option(
-            "--out", metavar="DIR", help="Write DIR/design.csv, or this file if it ends in .csv."
-        ),
+        option("--out", "DIR", "Write DIR/design.csv, or this file if it ends in .csv."),
     ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one JSON object in place of the CSV.")

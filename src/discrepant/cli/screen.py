@@ -1,6 +1,5 @@
 """`discrepant screen`."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,81 +11,79 @@ from discrepant.cli.common import (
     SchedulerOption,
     SeedOption,
     WorkersOption,
+    option,
     run_analysis,
 )
 from discrepant.core.errors import InputError
-
-
-def _option(name: str, metavar: str, help: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help)
+from discrepant.core.names import split_names
 
 
 def screen(
     data: Annotated[
         Path, typer.Argument(metavar="DATA", help="Field data: CSV, TSV, Excel or Parquet.")
     ],
-    observed: Annotated[str, _option("--observed", "COLUMN", "The measurements.")],
+    observed: Annotated[str, option("--observed", "COLUMN", "The measurements.")],
     inputs: Annotated[
         list[str] | None,
-        _option("--inputs", "A,B,C", "Default: every column but outputs, identifiers and times."),
+        option("--inputs", "A,B,C", "Default: every column but outputs, identifiers and times."),
     ] = None,
     predicted: Annotated[
-        str | None, _option("--predicted", "COLUMN", "The model, as its predictions.")
+        str | None, option("--predicted", "COLUMN", "The model, as its predictions.")
     ] = None,
     model: Annotated[
-        str | None, _option("--model", "FORMULA", "The model, as a formula or FILE.py:FUNCTION.")
+        str | None, option("--model", "FORMULA", "The model, as a formula or FILE.py:FUNCTION.")
     ] = None,
     runs: Annotated[
-        Path | None, _option("--runs", "FILE", "The model, as a table of its runs.")
+        Path | None, option("--runs", "FILE", "The model, as a table of its runs.")
     ] = None,
     parameter: Annotated[
         list[str] | None,
-        _option("--parameter", "NAME=LOW:HIGH", "A parameter to calibrate. NAME=VALUE fixes it."),
+        option("--parameter", "NAME=LOW:HIGH", "A parameter to calibrate. NAME=VALUE fixes it."),
     ] = None,
     where: Annotated[
-        str | None, _option("--where", "CONDITION", "Use only these rows, as in 'sun > 200'.")
+        list[str] | None, option("--where", "CONDITION", "Use only these rows, as in 'sun > 200'.")
     ] = None,
     time: Annotated[
-        str | None, _option("--time", "COLUMN", "The time, along which noise may be correlated.")
+        str | None, option("--time", "COLUMN", "The time, along which noise may be correlated.")
     ] = None,
     by: Annotated[
-        str | None, _option("--by", "COLUMN", "Screen each group or day on its own.")
+        str | None, option("--by", "COLUMN", "Screen each group or day on its own.")
     ] = None,
     uncertainty: Annotated[
-        str | None, _option("--uncertainty", "COLUMN", "Known errors, as standard deviations.")
+        str | None, option("--uncertainty", "COLUMN", "Known errors, as standard deviations.")
     ] = None,
     categorical: Annotated[
-        list[str] | None, _option("--categorical", "A,B", "Inputs whose numbers are labels.")
+        list[str] | None, option("--categorical", "A,B", "Inputs whose numbers are labels.")
     ] = None,
     circular: Annotated[
         list[str] | None,
-        _option("--circular", "NAME=PERIOD", "An input that wraps round, as in direction=360."),
+        option("--circular", "NAME=PERIOD", "An input that wraps round, as in direction=360."),
     ] = None,
     method: Annotated[
-        str, _option("--method", "exact|pips|rdvs", "The default, or a published method.")
+        str, option("--method", "exact|pips|rdvs", "The default, or a published method.")
     ] = "exact",
     prior_inclusion: Annotated[
         list[str] | None,
-        _option("--prior-inclusion", "[NAME=]P", "The prior probability that an input is active."),
+        option("--prior-inclusion", "[NAME=]P", "The prior probability that an input is active."),
     ] = None,
     threshold: Annotated[
-        float, _option("--threshold", "P", "Flag inputs above this probability.")
+        float, option("--threshold", "P", "Flag inputs above this probability.")
     ] = 0.5,
     precision: Annotated[
-        float, _option("--precision", "ERROR", "Sample until the Monte Carlo error is below this.")
+        float, option("--precision", "ERROR", "Sample until the Monte Carlo error is below this.")
     ] = 0.02,
     min_draws: Annotated[
-        int | None, _option("--min-draws", "N", "The least draws of each of the four chains.")
+        int | None, option("--min-draws", "N", "The least draws of each of the four chains.")
     ] = None,
     max_draws: Annotated[
-        int | None, _option("--max-draws", "N", "The draws after which a chain gives up.")
+        int | None, option("--max-draws", "N", "The draws after which a chain gives up.")
     ] = None,
     scale_output: Annotated[
         bool, typer.Option("--scale-output", help="For pips and rdvs: scale the output to [0, 1].")
     ] = False,
     published: Annotated[
         list[str] | None,
-        _option(
+        option(
             "--published",
             "NAME=VALUE",
             "A setting of pips or rdvs: alpha, exponent, noise_prior=SHAPE:SCALE, "
@@ -110,7 +107,7 @@ def screen(
     arguments: dict[str, Any] = {
         "inputs": None if inputs is None else split_names(inputs),
         "parameters": assignments(parameter, "--parameter"),
-        "categorical": split_names(categorical or []),
+        "categorical": split_names(categorical),
         "circular": assignments(circular, "--circular"),
         "prior_inclusion": _chances(prior_inclusion),
         "published": Published.of(assignments(published, "--published"), scale_output=scale_output),
@@ -122,7 +119,7 @@ def screen(
             predicted=predicted,
             model=model,
             runs=runs,
-            where=where,
+            where=_all_of(where),
             time=time,
             by=by,
             uncertainty=uncertainty,
@@ -141,34 +138,24 @@ def screen(
     )
 
 
-def split_names(lists: list[str]) -> list[str]:
-    """Split at the commas that lie outside brackets, backticks and double quotes."""
-    names = []
-    for text in lists:
-        depth, name = 0, ""
-        for piece in re.findall(r'`[^`]*`|"[^"]*"|.', text, re.DOTALL):
-            depth += (piece in "([") - (piece in ")]")
-            if piece == "," and depth <= 0:
-                names.append(name)
-                name = ""
-            else:
-                name += piece
-        names.append(name)
-    return [name.strip() for name in names if name.strip()]
-
-
-def assignments(texts: list[str] | None, option: str) -> dict[str, Any]:
+def assignments(texts: list[str] | None, flag: str) -> dict[str, Any]:
     """NAME=VALUE as a number, and NAME=A:B as a pair."""
     values: dict[str, Any] = {}
     for text in texts or []:
         name, _, value = (part.strip() for part in text.rpartition("="))
         if not name:
-            raise InputError(f"{option} takes a name, '=' and a value, not {text!r}.")
+            raise InputError(f"{flag} takes a name, '=' and a value, not {text!r}.")
         if name in values:
-            raise InputError(f"{option} gives {name!r} twice.")
-        numbers = tuple(_number(part, f"{option} {text}") for part in value.split(":"))
+            raise InputError(f"{flag} gives {name!r} twice.")
+        numbers = tuple(_number(part, f"{flag} {text}") for part in value.split(":"))
         values[name] = numbers[0] if len(numbers) == 1 else numbers
     return values
+
+
+def _all_of(conditions: list[str] | None) -> str | None:
+    if not conditions:
+        return None
+    return conditions[0] if len(conditions) == 1 else " and ".join(f"({c})" for c in conditions)
 
 
 def _chances(texts: list[str] | None) -> Any:

@@ -62,6 +62,12 @@ def percent(share: float) -> str:
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
+def degrees(value: float, sides: str, *, sign: str = "°") -> str:
+    """A latitude with the sides "NS", or a longitude with "EW"."""
+    value = value - 360 * round(value / 360)
+    return f"{abs(value):.5g}{sign}{'' if abs(value) in (0, 180) else sides[int(value < 0)]}"
+
+
 def first_sentence(text: str, names: Iterable[object] = ()) -> tuple[str, str]:
     """The first sentence and the rest. The stop in a name such as "Max. load" ends nothing."""
     masked = text

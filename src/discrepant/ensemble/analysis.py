@@ -51,7 +51,7 @@ def analyse(
     progress: bool = True,
 ) -> Analysis:
     check_settings(level, statistic, draws)
-    problem = problem.counted()
+    problem = problem.only_voters()
     few_cells = len(problem.observed) <= findings.FEW_CELLS
     # Algorithm 3 is not the verdict, so on a map it must not take most of the time.
     affordable = min(max(_VALUES_IN_DRAWS // len(problem.observed), 100), 1_000)

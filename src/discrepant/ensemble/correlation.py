@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from discrepant.core.arrays import Floats, Integers
+from discrepant.fields.space.sphere import unit_vectors
 
 EARTH_RADIUS_KM = 6371.0
 
@@ -73,9 +74,7 @@ class Smooth(Correlation):
     @classmethod
     def on_globe(cls, lat: Floats, lon: Floats, layer: Integers, km: float, stream: int) -> Self:
         """Correlated along the chord within each layer, such as a season or a height."""
-        lat, lon = np.radians(lat), np.radians(lon)
-        sphere = np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-        points = np.column_stack([*sphere * EARTH_RADIUS_KM / km, _LAYER_GAP * layer])
+        points = np.c_[unit_vectors(lat, lon) * EARTH_RADIUS_KM / km, _LAYER_GAP * layer]
         return cls(points.astype(np.float32), stream)
 
     def normals(self, shape: tuple[int, int], rng: np.random.Generator, shared: int) -> Floats:

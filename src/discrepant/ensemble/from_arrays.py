@@ -18,7 +18,7 @@ from discrepant.ensemble.names import output_rows, outputs_of
 from discrepant.ensemble.problem import Block
 from discrepant.ensemble.reading import Reading, as_floats, refuse_too_large
 from discrepant.ensemble.table_checks import with_missing_marked
-from discrepant.io.gridded_missing import with_gaps
+from discrepant.io.missing import with_gaps
 
 _TABLE = "outputs"
 

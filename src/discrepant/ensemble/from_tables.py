@@ -10,6 +10,7 @@ import pandas as pd
 
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing
+from discrepant.core.names import split_names, texts
 from discrepant.core.notes import Notes
 from discrepant.ensemble.error_specs import ErrorSpec
 from discrepant.ensemble.from_arrays import table_reading
@@ -17,20 +18,18 @@ from discrepant.ensemble.members import is_bookkeeping, label_column
 from discrepant.ensemble.reading import Reading, refuse_too_large
 from discrepant.ensemble.table_checks import check_units
 from discrepant.ensemble.table_observations import (
-    OBSERVATIONS,
     Observations,
     arranged,
     by_position,
-    column_values,
 )
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.io.columns import (
     match_names,
     mostly_numbers,
     name_key,
 )
+from discrepant.io.quantities import Quantity
 from discrepant.io.tables import read_table
-
-_ENSEMBLE = "the ensemble"
 
 
 def read_tables(
@@ -40,7 +39,7 @@ def read_tables(
     specs: dict[str | None, ErrorSpec],
     notes: Notes,
 ) -> Reading:
-    chosen, obs_chosen = (_texts(options.get(name)) for name in ("variables", "obs_variables"))
+    chosen, obs_chosen = (texts(options.get(name)) for name in ("variables", "obs_variables"))
     frame = _read_ensemble(ensemble, chosen, notes)
     label = label_column(frame, options.get("member_dim"))
     columns = [name for name in frame.columns if name != label and not is_bookkeeping(frame, name)]
@@ -51,19 +50,26 @@ def read_tables(
     table = read_table(observations, notes=notes, expected=expected, what=OBSERVATIONS)
     found, obs_chosen = arranged(table, [*columns, *chosen], obs_chosen, error_names, notes)
 
-    chosen = _split_lists(chosen, frame)
-    obs_chosen = _split_lists(obs_chosen, found.row)
+    chosen = split_names(chosen, whole=frame.columns)
+    obs_chosen = split_names(obs_chosen, whole=found.row.columns)
     pairs = _pairs(chosen, obs_chosen, frame) or _shared(frame, columns, found, error_names, notes)
     refuse_too_large(len(frame), len(pairs))
-    members = np.column_stack([column_values(frame, own, _ENSEMBLE) for own, _ in pairs.values()])
-    observed = np.hstack([column_values(found.row, its, OBSERVATIONS) for _, its in pairs.values()])
+    members = np.column_stack(
+        [Quantity(own, frame, place=ENSEMBLE).numbers(frame) for own, _ in pairs.values()]
+    )
+    observed = np.hstack(
+        [
+            Quantity(its, found.row, place=OBSERVATIONS).numbers(found.row)
+            for _, its in pairs.values()
+        ]
+    )
 
     def sizes(size: Any, outputs: list[str]) -> Floats:
         if isinstance(size, str):
             return found.sizes(size, [pairs[name][1] for name in outputs])
         stated = size.to_series() if hasattr(size, "to_series") else size
         row = pd.DataFrame([stated.to_numpy()], columns=stated.index.astype(str))
-        return np.hstack([column_values(row, name, "the errors") for name in outputs])
+        return np.hstack([Quantity(name, row, place="the errors").numbers(row) for name in outputs])
 
     reading = table_reading(list(pairs), members, observed, specs, sizes, notes)
     check_units(list(pairs), reading.blocks[0].members, reading.blocks[0].observed, notes)
@@ -75,7 +81,7 @@ def _read_ensemble(source: Any, expected: list[str], notes: Notes) -> pd.DataFra
     """The table, or the rows of several files that have the same columns."""
     paths = isinstance(source, list | tuple) and all(isinstance(s, str | PathLike) for s in source)
     first, *others = (
-        read_table(each, notes=notes, expected=expected, what=_ENSEMBLE)
+        read_table(each, notes=notes, expected=expected, what=ENSEMBLE)
         for each in (source if paths else [source])
     )
     if not others:
@@ -142,16 +148,3 @@ def _shared(
     if unused:
         notes.add(f"No output matches the observed {listing(map(repr, unused))}: not tested.")
     return {own: (own, its) for own, its in partners.items()}
-
-
-def _texts(given: Any) -> list[str]:
-    return [given] if isinstance(given, str) else [str(x) for x in (() if given is None else given)]
-
-
-def _split_lists(texts: list[str], frame: pd.DataFrame) -> list[str]:
-    """`a,b` as two names, unless it is a column's name or a formula."""
-    return [
-        name.strip()
-        for text in texts
-        for name in ([text] if text in frame.columns or "(" in text else text.split(","))
-    ]

@@ -11,19 +11,14 @@ from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.ensemble.reading import as_floats
 from discrepant.io.columns import find_column, match_names, mostly_numbers, name_key, numbers
+from discrepant.io.labels import BOOKKEEPING, FROM_PRIOR, is_label_name
 
-FROM_PRIOR = "from_prior"
-
-_LABEL = re.compile(
-    r"(index|(full)?id|(run|member|ens|ensemble|reali[sz]ation)\.?(id|no|num|number)?)"
-)
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def is_bookkeeping(frame: pd.DataFrame, column: str) -> bool:
     """Whether a column keeps track of runs, and so is not an output."""
-    key = name_key(column)
-    named_so = key in ("batch", name_key(FROM_PRIOR)) or bool(_LABEL.fullmatch(key))
+    named_so = name_key(column) in map(name_key, BOOKKEEPING) or is_label_name(column)
     return named_so and frame[column].dtype.kind != "f"
 
 
@@ -31,8 +26,7 @@ def label_column(frame: pd.DataFrame, name: str | None = None) -> str | None:
     """The column that labels a table's members: the named one, or else one that plainly does."""
     if name is not None:
         return find_column(frame, name, place="the ensemble")
-    candidates = [column for column in frame.columns if _LABEL.fullmatch(name_key(column))]
-    candidates = [column for column in candidates if is_bookkeeping(frame, column)]
+    candidates = [c for c in frame.columns if is_label_name(c) and is_bookkeeping(frame, c)]
     candidates.sort(key=lambda column: column == "index")
     if not mostly_numbers(frame.iloc[:, 0]):
         candidates.append(frame.columns[0])

@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from discrepant.core.arrays import Integers
+from discrepant.core.text import degrees
 from discrepant.ensemble.problem import Block
 
 _OUTPUT_DIMS = "season", "region"
@@ -62,9 +63,7 @@ def _place(name: str, value: Any, units: str) -> str:
     if not isinstance(value, np.number) or isinstance(value, np.timedelta64):
         return str(value).removesuffix(" 00:00:00")
     if name in ("lat", "lon"):
-        value = (value + 180) % 360 - 180 if value > 180 else value
-        sides = "NS" if name == "lat" else "EW"
-        return f"{abs(value):.5g}°{sides[int(value < 0)]}"
+        return degrees(float(value), "NS" if name == "lat" else "EW")
     if units in ("Pa", "hPa"):
         return f"{value / (100 if units == 'Pa' else 1):.7g} hPa"
     return f"{name} {value:.7g} {units}".strip()

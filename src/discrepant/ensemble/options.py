@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 from discrepant.core.errors import unknown_name
-from discrepant.fields.options import Field, Texts
+from discrepant.core.names import Texts
+from discrepant.fields.options import Field
 
 
 class Options(TypedDict, total=False):

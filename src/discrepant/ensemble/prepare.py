@@ -34,7 +34,7 @@ def prepare(
 ) -> Problem:
     """Read both sides once, and bring them to the same cells.
 
-    The columns of a `design` join the problem's `traits`.
+    The columns of a `design` can weigh the members, or leave some out.
     """
     stated, notes = given(options), Notes()
     reading = _read(ensemble, observations, stated, notes, workers)
@@ -62,7 +62,6 @@ def prepare(
         labels=labels,
         input_labels=input_labels,
         positions=np.arange(count),
-        traits=traits,
         weights=weights / (weights.sum() or 1),
         correlation_known=known,
         settings=as_settings(stated),

@@ -69,8 +69,6 @@ class Problem:
     """The labels, or else the positions, of every member that was read."""
     positions: Integers
     """Each member's row in the input."""
-    traits: pd.DataFrame
-    """Whatever else the ensemble holds about each member, such as its parameters."""
     weights: Floats
     """They sum to 1. A member with none, such as a run not from the prior, is not tested."""
     correlation_known: bool
@@ -102,11 +100,10 @@ class Problem:
             blocks=tuple(replace(b, members=b.members.take(rows, axis=0)) for b in self.blocks),
             labels=None if self.labels is None else self.labels[rows],
             positions=self.positions[rows],
-            traits=self.traits.iloc[rows],
             weights=self.weights[rows] / (self.weights[rows].sum() or 1),
         )
 
-    def counted(self) -> Self:
+    def only_voters(self) -> Self:
         """The same, without the members that have no weight."""
         return self.take(np.flatnonzero(self.voters()))
 

@@ -120,7 +120,7 @@ def distances(
 def _one_variable(
     ensemble: Any, observations: Any, workers: int | None, options: Options
 ) -> tuple[Problem, Block]:
-    problem = prepare(ensemble, observations, workers=workers, **options).counted()
+    problem = prepare(ensemble, observations, workers=workers, **options).only_voters()
     if problem.least is not None:
         raise InputError("The published methods have no log scale.")
     if len(problem.blocks) > 1:

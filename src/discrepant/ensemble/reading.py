@@ -9,9 +9,8 @@ import pandas as pd
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, refuse_above
 from discrepant.ensemble.problem import Block
+from discrepant.fields.options import MAX_CELLS, MAX_MEMBERS
 
-MAX_MEMBERS = 50_000
-MAX_CELLS = 20_000_000
 MAX_BOTH = 5_000
 """The pooled tests factor a square matrix whose side is the smaller of members and cells."""
 

@@ -101,6 +101,16 @@ class CheckResult(Result):
         return int(self.outputs["cells_inconsistent"].sum())
 
     @property
+    def cells_outside_range(self) -> int:
+        """How many cells have an observation beyond every member."""
+        return sum(int(each["outside"].sum()) for each in self.fields.values())
+
+    @property
+    def too_few_members(self) -> bool:
+        """Whether no miss, however large, could be told from chance at this level."""
+        return self.least_p_value > self.level
+
+    @property
     def rejected(self) -> bool:
         """Whether the headline test finds that the ensemble does not reach the observations."""
         return self.p_value <= self.level
@@ -133,7 +143,7 @@ class CheckResult(Result):
             "members": self.members,
             "cells_tested": self.cells_tested,
             "cells_inconsistent": self.cells_inconsistent,
-            "cells_outside_range": sum(int(each.outside.sum()) for each in self.fields.values()),
+            "cells_outside_range": self.cells_outside_range,
             "p_value": self.p_value,
             "cell_p_value": self.cell_p_value,
             "field_p_value": self.field_p_value,
@@ -167,7 +177,7 @@ class CheckResult(Result):
         return pd.concat(frames, names=["variable"]).reset_index(0).reset_index(drop=True)
 
     def _headline(self) -> str:
-        if self.least_p_value > self.level:
+        if self.too_few_members:
             return (
                 f"Too few members to tell: with {self.members} the least possible p-value is "
                 f"{self.least_p_value:.2g}, so nothing can be rejected at level {self.level:g}. "
@@ -205,7 +215,7 @@ class CheckResult(Result):
         return [f"No {unit} is out of reach alone, but {fault}."]
 
     def _across_products(self) -> list[str]:
-        if not self.products or self.least_p_value > self.level:
+        if not self.products or self.too_few_members:
             return []
         missed = [name for name, result in self.products.items() if result.rejected]
         reached = [name for name in self.products if name not in missed]

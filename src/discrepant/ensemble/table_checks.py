@@ -8,8 +8,8 @@ import numpy as np
 from discrepant.core.arrays import Booleans, Floats
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
+from discrepant.io.missing import is_code
 
-_CODES = -99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0, 1e20, 9.96921e36
 _FAR = 10  # widths of the members' range
 _KELVIN = 273.15
 _FACTORS = 100, 1_000, 86_400, 86_400_000
@@ -20,7 +20,7 @@ def with_missing_marked(
 ) -> tuple[Floats, Floats]:
     """Both with NaN for infinities, and for codes such as -999 that no other value comes near."""
     pool = np.vstack([observed, members])
-    coded = np.isin(pool, [*_CODES, *np.array(_CODES, np.float32)])
+    coded = is_code(pool)
     missing = np.isinf(pool)
     if coded.any():
         rest = np.where(coded | missing, np.nan, pool)

@@ -1,7 +1,5 @@
 """A table of observations in any of its arrangements, brought to one row."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +8,10 @@ import pandas as pd
 
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted, listing
-from discrepant.core.formula import Formula
 from discrepant.core.notes import Notes
 from discrepant.ensemble.members import is_bookkeeping
 from discrepant.ensemble.reading import as_floats
+from discrepant.fields.options import OBSERVATIONS
 from discrepant.io.columns import (
     describe_row,
     find_column,
@@ -22,8 +20,7 @@ from discrepant.io.columns import (
     name_key,
     numbers,
 )
-
-OBSERVATIONS = "the observations"
+from discrepant.io.quantities import Quantity
 
 _VALUE_NAMES = "observed", "observation", "observations", "obs", "value", "measured", "mean"
 
@@ -37,11 +34,11 @@ class Observations:
 
     def sizes(self, name: str, outputs: list[str]) -> Floats:
         """The error sizes that a column holds for these outputs."""
+        table = self.row if self.by_output is None else self.by_output
+        sizes = Quantity(name, table, place=OBSERVATIONS).numbers(table)
         if self.by_output is None:
-            return np.repeat(column_values(self.row, name, OBSERVATIONS), len(outputs))
-        row = pd.DataFrame(
-            [column_values(self.by_output, name, OBSERVATIONS)], columns=self.row.columns
-        )
+            return np.repeat(sizes, len(outputs))
+        row = pd.DataFrame([sizes], columns=self.row.columns)
         return np.hstack([numbers(row, find_column(row, o, place=OBSERVATIONS)) for o in outputs])
 
 
@@ -103,7 +100,7 @@ def _refuse_repeats(names: list[str]) -> None:
 
 def _value_column(table: pd.DataFrame, errors: list[str], notes: Notes) -> str:
     taken = {
-        column for text in errors for column in _columns_in(table, text, OBSERVATIONS).values()
+        column for text in errors for column in Quantity(text, table, place=OBSERVATIONS).columns
     }
     columns = [
         name
@@ -119,20 +116,3 @@ def _value_column(table: pd.DataFrame, errors: list[str], notes: Notes) -> str:
     unused = listing(repr(name) for name in columns if name not in likely)
     notes.add(f"The observed values were taken from {likely[0]!r}, and {unused} was not used.")
     return likely[0]
-
-
-def _columns_in(frame: pd.DataFrame, text: str, place: str) -> dict[str, str]:
-    """The column that a text names or, if it is a formula, the column for each of its names."""
-    names: Sequence[str] = [text]
-    if text not in frame.columns and set(text) & set("+-*/^(") and not match_names(names, frame):
-        with suppress(InputError):  # then it is a misspelt name
-            names = Formula(text).names
-    return {name: find_column(frame, name, place=place) for name in names}
-
-
-def column_values(frame: pd.DataFrame, text: str, place: str) -> Floats:
-    """A column, or a formula of columns."""
-    values = {name: numbers(frame, c) for name, c in _columns_in(frame, text, place).items()}
-    if text in values:
-        return values[text]
-    return np.broadcast_to(Formula(text).evaluate(values), len(frame)).astype(float)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from discrepant.core.errors import counted, listing
 from discrepant.core.result import Result
+from discrepant.core.text import degrees
 from discrepant.ensemble.api import check
 from discrepant.examples import photovoltaic, precipitation
 from discrepant.screening.api import screen
@@ -25,7 +26,7 @@ def check_precipitation(seed: int) -> Demonstration:
     missed = result.cells["lat"].where(result.cells["verdict"] == "inconsistent")
     found = counted(result.cells_inconsistent, "inconsistent cell")
     if result.cells_inconsistent:
-        south, north = (_latitude(end.item()) for end in (missed.min(), missed.max()))
+        south, north = (degrees(round(end.item()), "NS") for end in (missed.min(), missed.max()))
         found += f", all between {south} and {north}"
     subject = f"{_MEMBERS} runs of a precipitation model, against observations with 10% error"
     return Demonstration(subject, precipitation.PLANTED, found, result)
@@ -48,7 +49,3 @@ DEMONSTRATIONS: dict[str, Callable[[int], Demonstration]] = {
     "check": check_precipitation,
     "screen": screen_plant,
 }
-
-
-def _latitude(degrees: float) -> str:
-    return f"{abs(degrees):.0f}°{'S' if degrees < 0 else 'N'}"

@@ -9,10 +9,11 @@ import numpy as np
 import xarray as xr
 
 from discrepant.core.errors import InputError, counted, listing, unknown_name
+from discrepant.core.names import texts
 from discrepant.core.notes import Notes
 from discrepant.fields.assembly import assemble
 from discrepant.fields.matched import Matched
-from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, FieldOptions, texts
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, FieldOptions
 from discrepant.fields.planning import Request, plan_variable
 from discrepant.fields.sources.headers import Header, read_headers, shown
 from discrepant.fields.sources.layouts import parse_selection

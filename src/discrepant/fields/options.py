@@ -7,12 +7,16 @@ from typing import Any, TypeAlias
 
 import xarray as xr
 
-Texts: TypeAlias = str | Sequence[str]
+from discrepant.core.names import Texts
+
 Field: TypeAlias = str | PathLike[str] | xr.DataArray | xr.Dataset
 
 # What messages call the two sides.
 ENSEMBLE = "the ensemble"
 OBSERVATIONS = "the observations"
+
+MAX_MEMBERS = 50_000
+MAX_CELLS = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +62,3 @@ class FieldOptions:
     cell_areas: Field | None = None
     """`FILE` or `FILE:VARIABLE`, for an unstructured or curvilinear grid that lacks them."""
     ancillary: Sequence[Ancillary] = ()
-
-
-def texts(given: Texts | None) -> list[str]:
-    """An option that is one text, several or None, as a list."""
-    return [given] if isinstance(given, str) else [str(each) for each in given or ()]

@@ -11,7 +11,7 @@ import xarray as xr
 
 from discrepant.core.errors import InputError, counted, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
-from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, Ancillary, Field
+from discrepant.fields.options import ENSEMBLE, MAX_CELLS, OBSERVATIONS, Ancillary, Field
 from discrepant.fields.sources import layouts
 from discrepant.fields.sources.headers import Header, read_headers
 from discrepant.fields.sources.layouts import Layout
@@ -37,8 +37,6 @@ from discrepant.io.gridded import opened
 
 MAX_STEP = 100_000_000
 """Values of one member at one time, as read."""
-MAX_CELLS = 20_000_000
-"""Of one variable, as compared."""
 
 
 @dataclass(frozen=True, eq=False)

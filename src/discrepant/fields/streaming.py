@@ -143,14 +143,14 @@ class SlabReader:
         for each in absent:
             yield each, np.full((1, 1, 1, 1), np.nan)
         in_any, in_all = np.zeros((), bool), np.ones((), bool)
-        with progress_bar(f"Reading {self._job.name}", show=len(shares) > 50) as progress:
+        with progress_bar(f"Reading {self._job.name}", show=len(shares) > 50) as report:
             done = 0
             for reduced in self._reduced(shares):
                 in_any, in_all = in_any | reduced.in_any, in_all & reduced.in_all
                 self._notes.add(*reduced.notes)
                 yield from zip(rows[done:], reduced.values, strict=False)
                 done += len(reduced.values)
-                progress(done / len(shares))
+                report(done / len(shares))
         return in_any, in_all
 
     def _shares(self) -> tuple[list[slice], list[Share], list[slice]]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from discrepant.core.errors import InputError, unknown_name
+from discrepant.core.names import Texts, texts
 from discrepant.core.notes import Notes
-from discrepant.fields.options import Texts, texts
 from discrepant.fields.sources.headers import Entry
 from discrepant.fields.sources.records import Record
 from discrepant.fields.sources.variables import Expression

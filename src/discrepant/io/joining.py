@@ -10,10 +10,9 @@ from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 from discrepant.io.columns import mostly_numbers, name_key
+from discrepant.io.labels import is_label_name
 
-_LABEL_NAMES = re.compile(
-    r"index|(run|member|ens|ensemble|case|reali[sz]ation|full)?\.?(id|no|num|number)?"
-)
+_BARE_NAMES = "", "no", "num", "number"  # among outputs these might be counts, but not in a design
 
 
 def join(design: pd.DataFrame, members: pd.Index, notes: Notes) -> tuple[Integers, pd.DataFrame]:
@@ -60,7 +59,8 @@ def _label_columns(design: pd.DataFrame) -> dict[str, pd.Index]:
 
 
 def _surely_labels(labels: pd.Index) -> bool:
-    return labels.dtype.kind not in "iu" or bool(_LABEL_NAMES.fullmatch(name_key(labels.name)))
+    name = labels.name
+    return labels.dtype.kind not in "iu" or is_label_name(name) or name_key(name) in _BARE_NAMES
 
 
 def _rows_of(members: pd.Index, labels: pd.Index) -> Integers:

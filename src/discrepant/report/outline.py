@@ -88,5 +88,9 @@ def words(heading: str, values: Iterable[object]) -> Column:
     return Column(heading, [str(value) for value in values], is_text=True)
 
 
+def shares_of(heading: str, parts: Iterable[int], wholes: Iterable[int]) -> Column:
+    return Column(heading, [f"{a:,} of {b:,}" for a, b in zip(parts, wholes, strict=True)])
+
+
 def figures(heading: str, values: Iterable[Any], form: Callable[[Any], str]) -> Column:
     return Column(heading, [form(value) for value in values])

@@ -1,12 +1,13 @@
 """The function `screen`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
 from discrepant.core.executor import one_thread
+from discrepant.core.names import Texts, names
 from discrepant.core.notes import Notes
 from discrepant.core.progress import progress_bar
 from discrepant.core.seeds import Seed, seed_number
@@ -24,7 +25,7 @@ def screen(
     data: TableSource,
     *,
     observed: str,
-    inputs: Iterable[str] | None = None,
+    inputs: Texts | None = None,
     predicted: str | None = None,
     model: str | Callable[..., Any] | None = None,
     runs: TableSource | None = None,
@@ -33,7 +34,7 @@ def screen(
     time: str | None = None,
     by: str | None = None,
     uncertainty: str | None = None,
-    categorical: Iterable[str] = (),
+    categorical: Texts = (),
     circular: Mapping[str, float] | None = None,
     method: str = "exact",
     prior_inclusion: float | Mapping[str, float] | None = None,
@@ -93,7 +94,7 @@ def screen(
     )
     frame, request = Question(
         observed=observed,
-        inputs=None if inputs is None else _names(inputs),
+        inputs=None if inputs is None else names(inputs),
         predicted=predicted,
         model=model,
         runs=runs,
@@ -102,7 +103,7 @@ def screen(
         time=time,
         by=by,
         uncertainty=uncertainty,
-        categorical=_names(categorical),
+        categorical=names(categorical),
         circular=circular or {},
         prior_inclusion=prior_inclusion,
     ).put_to(data, notes, serial_noise=method == "exact")
@@ -113,10 +114,6 @@ def screen(
         return analysis(
             frame, request, options, notes=notes, rng=rng, workers=workers, report=report
         )
-
-
-def _names(given: Iterable[str]) -> list[str]:
-    return [given] if isinstance(given, str) else [str(name) for name in given]
 
 
 def _can_travel(model: Model, notes: Notes) -> bool:

@@ -168,9 +168,10 @@ class _Schedule:
         self._stand_ins: list[tuple[tuple[int, int], float]] = []
         if sketch is not None:
             share = sketch.share_on[: layout.switchable]
-            if plan.leap_acceptance < 0.05:  # the shares of the noise then move slowest
+            if plan.leap_acceptance < 0.05:  # by steps alone, a vague part of the noise is slowest
+                parts = slice(layout.replicate.start, layout.serial.stop)
                 self._step_chances[: layout.switchable] = 0.5
-                self._step_chances[layout.white + 1 :] = 3.0
+                self._step_chances[parts][sketch.scale[parts] > 0.5] = 3.0
             self._step_chances[: layout.switchable][share <= 0.3] = 0.5  # leaps leave these out
             if walker.target.inclusion is not None:
                 doubt = 4 * share * (1 - share)

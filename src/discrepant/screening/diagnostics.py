@@ -13,8 +13,14 @@ _MOST_RHAT = 1.06
 class Diagnosis(NamedTuple):
     errors: Floats
     """The Monte Carlo standard error of each inclusion probability."""
-    shortfall: float
-    """About how many times more draws are needed. At most 1 means converged."""
+    of_inputs: float
+    """About how many times more draws the inclusions need. At most 1 means converged."""
+    of_parameters: Floats
+    """The same for each parameter."""
+
+    @property
+    def shortfall(self) -> float:
+        return float(self.of_parameters.max(initial=self.of_inputs))
 
 
 def diagnose(chances: Floats, scores: Floats, precision: float) -> Diagnosis:
@@ -27,10 +33,12 @@ def diagnose(chances: Floats, scores: Floats, precision: float) -> Diagnosis:
         errors[j] = max(errors[j], spread[j] / np.sqrt(min(effective, 2 * chains * draws)))
     between_chains = chances.mean(axis=1).std(axis=0, ddof=1) / np.sqrt(chains)
 
-    shortfalls = [(errors.max() / precision) ** 2, (between_chains.max() / (1.5 * precision)) ** 2]
-    for values in np.moveaxis(scores, -1, 0):
-        if np.ptp(values, axis=1).min() == 0:  # a stuck chain, for which R-hat is undefined
-            shortfalls.append(np.inf)
-        else:
-            shortfalls.append((array_stats.rhat(values) - 1) / (_MOST_RHAT - 1))
-    return Diagnosis(errors, float(max(shortfalls)))
+    of_inputs = max(errors.max() / precision, between_chains.max() / (1.5 * precision)) ** 2
+    of_parameters = [_shortfall(values) for values in np.moveaxis(scores, -1, 0)]
+    return Diagnosis(errors, float(of_inputs), np.array(of_parameters))
+
+
+def _shortfall(draws: Floats) -> float:
+    if np.ptp(draws, axis=1).min() == 0:  # a stuck chain, for which R-hat is undefined
+        return np.inf
+    return float(array_stats.rhat(draws) - 1) / (_MOST_RHAT - 1)

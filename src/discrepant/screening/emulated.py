@@ -10,7 +10,7 @@ from discrepant.core.errors import InputError
 from discrepant.gp.emulator import Emulator
 from discrepant.gp.kernel import Kind
 from discrepant.screening.model import Model
-from discrepant.screening.scaling import Scale, as_floats
+from discrepant.screening.scaling import Scale, on_number_line
 
 
 class EmulatedModel(Model):
@@ -55,5 +55,5 @@ class EmulatedModel(Model):
             column = np.asarray(values[name])
             if (column.dtype.kind == "O") != (name in self._categories):
                 raise InputError(f"{name!r} is text in only one of the runs and the data.")
-            points[:, j] = self._categories.get(name, as_floats)(column)
+            points[:, j] = self._categories.get(name, on_number_line)(column)
         return points

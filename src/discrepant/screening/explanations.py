@@ -51,7 +51,7 @@ def group_table(
     return table.rename_axis("group")
 
 
-def members(group: str, names: list[str]) -> list[str]:
+def inputs_in(group: str, names: list[str]) -> list[str]:
     """The inputs in a group's name."""
     return [name for name in names if f" or {name} or " in f" or {group} or "]
 

@@ -10,10 +10,11 @@ from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted, listing, refuse_above
 from discrepant.core.notes import Notes
 from discrepant.io.columns import describe_row
+from discrepant.io.quantities import Quantity, column_values, is_missing
+from discrepant.screening.binding import bind
 from discrepant.screening.model import Predictor
-from discrepant.screening.quantities import Quantity, bind, column_values, is_missing
 from discrepant.screening.request import Request
-from discrepant.screening.scaling import Scale, as_floats
+from discrepant.screening.scaling import Scale, on_number_line
 
 MIN_ROWS = 8
 MAX_ROWS = 500_000
@@ -157,7 +158,7 @@ def _times(frame: pd.DataFrame, time: Quantity | None) -> Floats | None:
         raise InputError(
             f"The time {time.name!r} must hold date-times or numbers, not text like {values[0]!r}."
         )
-    return as_floats(values)
+    return on_number_line(values)
 
 
 def _uncertainties(frame: pd.DataFrame, uncertainty: Quantity | None) -> Floats | None:

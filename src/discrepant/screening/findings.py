@@ -48,6 +48,8 @@ def findings(
         notes.add(*remarks.on_method(data, options, outcome, fit))
     offsets = [draw.offset for draw in shapes.by_draw]
     state = {"prior": {"chances": prior.chances, "decay": prior.decay}, "active": activity.chances}
+    diagnosis = sample.diagnosis
+    unsettled = parameters.index[diagnosis.of_parameters > 1]
     return ScreenResult(
         notes=tuple(notes),
         seed=options.seed,
@@ -74,7 +76,8 @@ def findings(
             None if outcome.reference is None else pd.Series(outcome.reference, name="median_rho")
         ),
         posterior=posterior_tree(target, outcome.full_model or sample.draws, names),
-        converged=sample.diagnosis.shortfall <= 1,
+        converged=diagnosis.shortfall <= 1,
+        unsettled_parameters=tuple(unsettled) if diagnosis.of_inputs <= 1 else (),
         fits_exactly=outcome.fits_exactly,
         state=saved_state(data, request, fit, fitted) | state,
         simulator=request.model,

@@ -12,9 +12,9 @@ from discrepant.core.errors import InputError, counted, listing, refuse_above
 from discrepant.core.executor import run_tasks
 from discrepant.core.notes import Notes
 from discrepant.core.result import Result
+from discrepant.io.quantities import Quantity, is_missing
 from discrepant.screening.analysis import analyse
-from discrepant.screening.explanations import members
-from discrepant.screening.quantities import Quantity, is_missing
+from discrepant.screening.explanations import inputs_in
 from discrepant.screening.request import Options, Request, described
 from discrepant.screening.result import ScreenResult
 
@@ -46,7 +46,7 @@ class GroupedScreenResult(Result):
         def probabilities(result: ScreenResult) -> pd.Series:
             names = list(result.inputs.index)
             return pd.Series(
-                {g: result.at_least_one(*members(g, names)) for g in common}, dtype=float
+                {g: result.at_least_one(*inputs_in(g, names)) for g in common}, dtype=float
             )
 
         return self._by_group(probabilities)
@@ -73,7 +73,7 @@ class GroupedScreenResult(Result):
             )
         for group, probabilities in self.at_least_one.items():
             if (count := (probabilities > self.threshold).sum()) > total / 2 and not any(
-                members(str(group), list(usual.index))
+                inputs_in(str(group), list(usual.index))
             ):
                 sentences.append(f"At least one of {group} is mishandled in {count} groups.")
         if unsettled := [name for name, result in self.results.items() if not result.converged]:

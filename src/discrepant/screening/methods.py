@@ -100,7 +100,7 @@ class Run:
         for sweeps in 24, 50, 80:
             chains.warm(sweeps)
         effort = self._effort(4)  # beyond a few hundred draws, only the precision asks for more
-        effort = replace(effort, least_draws=min(effort.least_draws, 400))
+        effort = replace(effort, least_draws=min(effort.least_draws, 200))
         drawn = self._sampled(chains, lambda draws: weighted(draws).chances, effort)
         return Outcome(drawn, full_model=full_model, ratio_estimate=weighted(full_model))
 
@@ -157,6 +157,6 @@ def exact_fit(
         [Snapshot(position, on, np.ones(rows), variance)],
         np.ones(rows),
         Activity.of_chances(draws.on[..., layout.rates]),
-        Diagnosis(np.zeros(len(problem.kinds)), 0.0),
+        Diagnosis(np.zeros(len(problem.kinds)), 0.0, np.zeros(len(scores))),
     )
     return Outcome(point_mass, fits_exactly=True)

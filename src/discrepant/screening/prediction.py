@@ -10,14 +10,15 @@ from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
 from discrepant.io.columns import describe_row, find_column, match_names
+from discrepant.io.quantities import Quantity, is_missing, names_in
 from discrepant.io.tables import TableSource, read_table
+from discrepant.screening.binding import bind
 from discrepant.screening.emulated import EmulatedModel
 from discrepant.screening.field_data import FieldData
 from discrepant.screening.fit import Estimate, Fit, mixture
 from discrepant.screening.intervals import half_width
 from discrepant.screening.model import FormulaModel, Model, Predictor, as_model
 from discrepant.screening.parameters import Parameters
-from discrepant.screening.quantities import Quantity, bind, is_missing, names_in
 from discrepant.screening.request import Request
 from discrepant.screening.scaling import Scale
 from discrepant.screening.size_features import SizeFeatures

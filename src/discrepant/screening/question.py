@@ -11,11 +11,12 @@ import pandas as pd
 from discrepant.core.errors import InputError, refuse_above, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.io.columns import match_names
+from discrepant.io.quantities import Quantity, names_in
 from discrepant.io.tables import TableSource, read_table
+from discrepant.screening.binding import model_columns
 from discrepant.screening.field_data import rows_where
 from discrepant.screening.model import FormulaModel, Model, as_model
 from discrepant.screening.parameters import Parameters
-from discrepant.screening.quantities import Quantity, model_columns, names_in
 from discrepant.screening.request import MAX_INPUTS, Request
 from discrepant.screening.roles import default_inputs, implied_time
 from discrepant.screening.runs import emulate

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from discrepant.core.errors import InputError, unknown_name
+from discrepant.io.quantities import Quantity
 from discrepant.screening.model import Model
 from discrepant.screening.parameters import Parameters
 from discrepant.screening.priors import Published
-from discrepant.screening.quantities import Quantity
 
 MAX_INPUTS = 200
 MAX_DRAWS = 1_000_000

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from discrepant.core.errors import InputError, unknown_name
+from discrepant.core.names import texts
 from discrepant.core.result import Result
 from discrepant.screening import verdict
 from discrepant.screening.activity import Activity
@@ -78,6 +79,9 @@ class ScreenResult(Result):
     (chain, draw, parameter_name; if any is calibrated), `noise_scale` and `noise_share`; the group
     `sample_stats` holds `lp`. For `pips` they are the full model's, with every input active."""
     converged: bool
+    """Whether the chains met the stopping rule, for the inputs and for the parameters."""
+    unsettled_parameters: tuple[str, ...] = ()
+    """Where they met it for the inputs alone: the parameters that they still disagree on."""
     fits_exactly: bool
     """Whether the model matches the observations to rounding, apart from any offset."""
     state: dict[str, Any]
@@ -99,6 +103,11 @@ class ScreenResult(Result):
         """The inputs above the threshold, largest effect first."""
         above = self.inputs[self.inclusion > self.threshold]
         return list(above.sort_values("effect", ascending=False, kind="stable").index)
+
+    @property
+    def inputs_converged(self) -> bool:
+        """Whether the inclusion probabilities have converged, even if some parameter has not."""
+        return self.converged or bool(self.unsettled_parameters)
 
     @property
     def rows_used(self) -> int:
@@ -173,7 +182,7 @@ class ScreenResult(Result):
         return Activity.of_chances(self.state["active"])
 
     def _mask(self, inputs: Iterable[str]) -> Any:
-        names = [inputs] if isinstance(inputs, str) else list(inputs)
+        names = texts(inputs)
         for name in names:
             if name not in self.inputs.index:
                 raise unknown_name(name, self.inputs.index, kind="input", place="this result")

@@ -9,7 +9,7 @@ import pandas as pd
 from discrepant.core.errors import listing, refuse_above
 from discrepant.core.notes import Notes
 from discrepant.io.columns import mostly_numbers
-from discrepant.screening.quantities import Quantity, column_values, is_missing
+from discrepant.io.quantities import Quantity, column_values, is_missing
 from discrepant.screening.request import MAX_INPUTS
 
 _IDENTIFIER = re.compile(r"id|index|row|record|seq(no)?|unnamed.*|.*[ _.]id", re.IGNORECASE)

@@ -9,10 +9,10 @@ from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 from discrepant.core.text import number
 from discrepant.io.columns import find_column, match_names, numbers
+from discrepant.io.quantities import column_values, is_missing
 from discrepant.screening.emulated import EmulatedModel
 from discrepant.screening.model import Predictor
 from discrepant.screening.parameters import Parameters
-from discrepant.screening.quantities import column_values, is_missing
 from discrepant.screening.roles import reason_to_skip
 from discrepant.screening.scaling import Scale
 

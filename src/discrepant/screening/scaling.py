@@ -26,9 +26,9 @@ class Scale:
         The ranks keep a long tail or a stray value from squeezing all other rows together.
         """
         levels, counts = np.unique(values, return_counts=True)
-        places = _min_max(as_floats(levels))
+        places = _min_max(on_number_line(levels))
         if ranked:
-            places = (places + _smoothed_ranks(as_floats(levels), counts)) / 2
+            places = (places + _smoothed_ranks(on_number_line(levels), counts)) / 2
         return cls(int(Kind.NUMBER), levels, places)
 
     @classmethod
@@ -48,7 +48,7 @@ class Scale:
             labels = _labels(values)
             index = np.searchsorted(self.levels, labels).clip(max=len(self.levels) - 1)
             return np.where(self.levels[index] == labels, self.places[index], 2.0)
-        numbers, levels = as_floats(values), as_floats(self.levels)
+        numbers, levels = on_number_line(values), on_number_line(self.levels)
         beyond = numbers - numbers.clip(levels[0], levels[-1])
         return np.interp(numbers, levels, self.places) + beyond / (np.ptp(levels) or 1.0)
 
@@ -67,7 +67,7 @@ class Scale:
         return np.interp(places, self.places, self.levels), places
 
 
-def as_floats(values: Any) -> Floats:
+def on_number_line(values: Any) -> Floats:
     """Numbers as they are, and date-times as seconds."""
     if values.dtype.kind == "M":
         return (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")

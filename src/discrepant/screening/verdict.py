@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from discrepant.core.errors import listing
 from discrepant.core.text import number, probability
-from discrepant.screening.explanations import members
+from discrepant.screening.explanations import inputs_in
 
 if TYPE_CHECKING:
     from discrepant.screening.result import ScreenResult
@@ -14,7 +14,7 @@ SURE = 0.9
 
 
 def in_words(result: "ScreenResult") -> str:
-    return " ".join(_sentences(result))
+    return " ".join([*_sentences(result), *_doubt(result)])
 
 
 def is_biased(result: "ScreenResult") -> bool:
@@ -31,7 +31,7 @@ def unresolved_groups(result: "ScreenResult") -> list[list[str]]:
     """Groups that likely hold a mishandled input, with no telling which."""
     names, groups = list(result.inputs.index), []
     for group, chance in result.groups["at_least_one"].items():
-        inside = members(str(group), names)
+        inside = inputs_in(str(group), names)
         likeliest = result.inclusion[inside].max()
         if likeliest < SURE and chance > max(result.threshold, likeliest + 0.1):
             groups.append([name for name in inside if result.inclusion[name] > 0.05] or inside)
@@ -46,7 +46,7 @@ def _sentences(result: "ScreenResult") -> Iterator[str]:
         yield f"The model fits the observations to rounding{apart}."
         yield "There is no discrepancy to screen. Check that the data are not its own output."
         return
-    if not result.converged:
+    if not result.inputs_converged:
         yield "Screening has not converged, so do not rely on these probabilities."
         yield "The chains ran out of draws before they agreed. So far:"
     findings = list(_findings(result))
@@ -66,6 +66,14 @@ def _sentences(result: "ScreenResult") -> Iterator[str]:
         f"A flaw much smaller than the noise, which is about {number(result.noise['mean'], 2)} "
         f"here, could go unseen in {result.rows_used:,} rows."
     )
+
+
+def _doubt(result: "ScreenResult") -> Iterator[str]:
+    if result.unsettled_parameters:
+        yield (
+            "The chains agree on the inputs, but have not converged on "
+            f"{listing(result.unsettled_parameters)}, so those intervals and the effects are rough."
+        )
 
 
 def _findings(result: "ScreenResult") -> Iterator[str]:

@@ -31,12 +31,14 @@ def netcdf_bytes(result: Result) -> bytes:
 
 def read_netcdf(path: Path) -> Result:
     try:
-        with netCDF4.Dataset(path) as file:
+        content = path.read_bytes()  # the NetCDF library cannot open every name that a disk allows
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    try:
+        with netCDF4.Dataset("result.nc", memory=content) as file:
             _check_format(getattr(file, "discrepant_format", None), path)
             contents = read_array(file, "discrepant_contents", np.dtype(str)).item()
             return _decode(contents, file, path)
-    except PermissionError as error:
-        raise InputError(f"There is no permission to read {path}.") from error
     except (OSError, RuntimeError, AttributeError, IndexError, UnicodeError) as error:
         raise InputError(
             f"{path} cannot be read. It is cut short or damaged, or is not a saved result."

@@ -9,9 +9,10 @@ import xarray as xr
 
 from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, counted, listing
+from discrepant.core.names import Texts, texts
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
-from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, Texts, texts
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.space.grid_reading import coordinate_name, read_grid, with_plain_places
 from discrepant.fields.space.grids import Grid
 from discrepant.fields.units import conversion

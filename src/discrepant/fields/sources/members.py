@@ -13,10 +13,9 @@ import pandas as pd
 from discrepant.core.errors import InputError, counted, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.options import MAX_MEMBERS
 from discrepant.fields.sources.headers import Header
 from discrepant.fields.weights import as_text
-
-MAX_MEMBERS = 50_000
 
 _SEPARATORS = re.compile(r"([/\\._ -])")
 

@@ -21,7 +21,7 @@ from discrepant.fields.times.timelines import month_lengths
 from discrepant.fields.units import MEAN_MONTH, Conversion
 from discrepant.fields.weights import shared_positions
 from discrepant.io.gridded import Origin, open_gridded, opened, reading
-from discrepant.io.gridded_missing import with_gaps
+from discrepant.io.missing import with_gaps
 
 
 @dataclass(frozen=True, eq=False)

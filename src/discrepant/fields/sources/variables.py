@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.formula import Formula
+from discrepant.core.names import Texts, split_names, texts
 from discrepant.core.notes import Notes
-from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, FieldOptions, texts
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, FieldOptions
 from discrepant.fields.sources.headers import Header
 from discrepant.io.gridded import UNNAMED
 
@@ -83,11 +84,9 @@ class _Names:
         alike = [other for other in self.entries if other.casefold() == name.casefold()]
         return name if name in self.entries else alike[0] if len(alike) == 1 else None
 
-    def split(self, given: str | Sequence[str] | None) -> list[str]:
+    def split(self, given: Texts | None) -> list[str]:
         """The texts, with lists such as `T,U` taken apart."""
-        whole = texts(given)
-        parts = ([t] if self.find(t) or re.search("[(`]", t) else t.split(",") for t in whole)
-        return [part.strip() for each in parts for part in each if part.strip()]
+        return split_names(given, whole=[text for text in texts(given) if self.find(text)])
 
     def named(self, text: str) -> tuple[str, Expression]:
         named = None if self.find(text) else _NAMED.fullmatch(text)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import xarray as xr
@@ -11,6 +12,7 @@ from scipy import sparse
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted, listing, refuse_above
 from discrepant.core.notes import Notes
+from discrepant.core.text import degrees
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, is_map, no_areas
 from discrepant.fields.space.masks import MAX_REGIONS, Mask
 from discrepant.fields.weights import Weights
@@ -86,8 +88,8 @@ def zonal_bands(width: float | None) -> dict[str, Floats]:
         raise InputError(f"Bands must be from 0.1 to 180 degrees wide, not {width!r}.")
     edges = np.append(np.round(np.arange(-90, 90 - 1e-6, width), 9), 90)
     return {
-        f"{_latitude(south)}-{_latitude(north)}": np.array([south, north, 0.0, 360.0])
-        for south, north in zip(edges[:-1], edges[1:], strict=True)  # noqa: RUF007
+        "-".join(degrees(edge, "NS", sign="") for edge in band): np.array([*band, 0.0, 360.0])
+        for band in pairwise(edges)
     }
 
 
@@ -122,10 +124,6 @@ def _box(name: str, edges: Sequence[float]) -> Floats:
             f"to east. It is {south:g}:{north:g},{west:g}:{east:g}."
         )
     return np.array([south, north, west, west + ((east - west) % 360 or 360)])
-
-
-def _latitude(degrees: float) -> str:
-    return f"{abs(degrees):g}{'' if degrees == 0 else 'N' if degrees > 0 else 'S'}"
 
 
 def _without_repeats(areas: Weights, grid: Scattered, place: str, notes: Notes) -> Weights:

@@ -6,7 +6,7 @@ from discrepant.core.text import p_value
 from discrepant.ensemble.result import CheckResult
 from discrepant.report.exhibit import Exhibit
 from discrepant.report.outline import Table, figures, words
-from discrepant.report.outlines.check import has_fields, output_table, ranked_outputs, too_few
+from discrepant.report.outlines.check import has_fields, output_table, ranked_outputs
 from discrepant.report.plots.decisions import decision_grid, decision_panel
 from discrepant.report.plots.fields import field_panels
 from discrepant.report.plots.members import (
@@ -24,7 +24,7 @@ _MISSES = "significance", "miss"
 
 def main_panels(result: CheckResult) -> list[Panel]:
     return (
-        field_panels(worst(_fields(result), 2), "miss" if too_few(result) else _MISSES)
+        field_panels(worst(_fields(result), 2), "miss" if result.too_few_members else _MISSES)
         or profile_panels(worst(slices(result, "profile"), 4)) + _clash(result)
         or histogram_panels(result)[:9]
     )
@@ -68,7 +68,7 @@ def findings(result: CheckResult) -> Iterator[Exhibit]:
     """The exhibits that say where the ensemble misses."""
     fields, profiles = _fields(result), slices(result, "profile")
     pair = _clash(result)
-    if too_few(result) and fields:
+    if result.too_few_members and fields:
         yield Exhibit(
             "The ensemble against the observations",
             "Red is a model that is too high, and blue too low." + _selection(fields, _MOST_SLICES),
@@ -81,7 +81,7 @@ def findings(result: CheckResult) -> Iterator[Exhibit]:
         "cell in full colour is out of reach even allowing for how many cells were tested, and a "
         "pale one would be only if tested alone. Grey was not tested."
         + _selection(fields, _MOST_SLICES),
-        [] if too_few(result) else field_panels(worst(fields, _MOST_SLICES), _MISSES),
+        [] if result.too_few_members else field_panels(worst(fields, _MOST_SLICES), _MISSES),
         most=2 * _MOST_SLICES,
         gist="Cells in full colour are out of the ensemble's reach. Pale ones may be chance.",
     )
@@ -109,7 +109,7 @@ def findings(result: CheckResult) -> Iterator[Exhibit]:
         "it, or cannot match it together with the rest. It is uninformative if the members differ "
         "by too little for the observation to choose between them.",
         [decision_panel(result)]
-        if min(decision_grid(result).shape) > 1 and not too_few(result)
+        if min(decision_grid(result).shape) > 1 and not result.too_few_members
         else [],
         [output_table(result)],
     )

@@ -8,7 +8,7 @@ import pandas as pd
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import digits_to_part, number, p_value, percent, span
 from discrepant.ensemble.result import CheckResult
-from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
+from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, shares_of, words
 
 
 def outline(result: CheckResult) -> Outline:
@@ -47,11 +47,10 @@ def ranked_cells(result: CheckResult) -> list[str]:
 def output_table(result: CheckResult) -> Table:
     outputs = ranked_outputs(result)
     columns = [words("output", outputs.index)]
-    if not too_few(result):
+    if not result.too_few_members:
         columns.append(words("decision", outputs["decision"]))
-    if has_fields(result) and not too_few(result):
-        missed = zip(outputs["cells_inconsistent"], outputs["cells"], strict=True)
-        columns.append(figures("cells missed", missed, lambda pair: "{:,} of {:,}".format(*pair)))
+    if has_fields(result) and not result.too_few_members:
+        columns.append(shares_of("cells missed", outputs["cells_inconsistent"], outputs["cells"]))
     columns += [
         figures("adjusted p", outputs["p_adjusted"], p_value),
         figures("observed", zip(outputs["observed"], outputs["spread"], strict=True), _amount),
@@ -75,11 +74,6 @@ def has_fields(result: CheckResult) -> bool:
     return bool(result.outputs["cells"].max() > 1)
 
 
-def too_few(result: CheckResult) -> bool:
-    """Whether no miss could be told from chance, so that "in reach" would mean nothing."""
-    return result.least_p_value > result.level
-
-
 def _amount(value_and_spread: tuple[float, float]) -> str:
     """A value, to the digits that its spread calls for."""
     value, spread = value_and_spread
@@ -87,7 +81,7 @@ def _amount(value_and_spread: tuple[float, float]) -> str:
 
 
 def _standing(result: CheckResult) -> tuple[Tone, str]:
-    if too_few(result):
+    if result.too_few_members:
         return "unsure", "Too few members"
     if len({product.rejected for product in result.products.values()}) > 1:
         return "unsure", "Depends on the observations"
@@ -102,11 +96,10 @@ def _standing(result: CheckResult) -> tuple[Tone, str]:
 def _facts(result: CheckResult) -> list[Fact]:
     cells, of_all = "cells" if has_fields(result) else "outputs", f"of {result.cells_tested:,}"
     runs = Fact(f"{result.members:,}", "runs in the ensemble")
-    if too_few(result):
-        outside = sum(int(each["outside"].sum()) for each in result.fields.values())
+    if result.too_few_members:
         usual = percent(2 / (result.members + 1))
         beyond = f"{cells} beyond every run; by chance, about {usual}"
-        return [runs, Fact(f"{outside:,} {of_all}", beyond)]
+        return [runs, Fact(f"{result.cells_outside_range:,} {of_all}", beyond)]
     alone = "" if has_fields(result) else ", taken singly"
     dropped = (result.outputs["decision"] == "drop").sum()
     at_floor = result.p_value <= result.least_p_value * (1 + 1e-9)
@@ -121,7 +114,7 @@ def _facts(result: CheckResult) -> list[Fact]:
 
 def _steps(result: CheckResult) -> Iterator[Step]:
     tone, _ = _standing(result)
-    if too_few(result):
+    if result.too_few_members:
         yield Step(
             "Run more members.",
             f"With {result.members} no miss can be told from chance, however large it looks.",

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 
 from discrepant.core.text import number, probability
-from discrepant.report.outline import Fact, Outline, Step, Table, figures, words
+from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
 from discrepant.screening.compare import Comparison
 
 
 def outline(result: Comparison) -> Outline:
+    tone, status = _standing(result)
     error = result.accuracy["error"]
     return Outline(
         subject=f"comparison of two models of {result.observed}",
-        tone="clear" if result.repaired else "found",
-        status="Repaired" if result.repaired else "Not repaired",
+        tone=tone,
+        status=status,
         verdict=result.verdict,
         names=[result.observed, *result.inputs.index],
         facts=[
@@ -38,6 +39,12 @@ def input_table(result: Comparison) -> Table:
             words("change", inputs["change"]),
         ],
     )
+
+
+def _standing(result: Comparison) -> tuple[Tone, str]:
+    if not result.converged:
+        return "unsure", "Not converged"
+    return ("clear", "Repaired") if result.repaired else ("found", "Not repaired")
 
 
 def _steps(result: Comparison) -> Iterator[Step]:

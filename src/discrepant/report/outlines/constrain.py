@@ -4,13 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from discrepant.calibration.result import ConstrainResult
+from discrepant.calibration.result import NARROWED, ConstrainResult
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import MISSING, digits_to_part, number, percent, span
-from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
-
-NARROWED = 0.9
-"""A parameter counts as narrowed when it keeps less than this share of its range."""
+from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, shares_of, words
 
 
 def outline(result: ConstrainResult) -> Outline:
@@ -63,13 +60,11 @@ def parameter_table(result: ConstrainResult) -> Table:
 
 def output_table(result: ConstrainResult) -> Table:
     outputs = result.outputs.sort_values("plausible_alone", kind="stable")
-    troubled = outputs["status"].isin(["structural error", "partly used", "tolerated"])
-    troubled |= outputs.index.isin(result.conflicts)
-    outputs = pd.concat([outputs[troubled], outputs[~troubled]])
+    troubled = {*_set_aside(result), *result.conflicts}
+    outputs = outputs.iloc[(~outputs.index.isin(troubled)).argsort(kind="stable")]
     columns = [words("output", outputs.index), words("status", outputs["status"])]
     if outputs["cells"].max() > 1:
-        used = zip(outputs["cells_used"], outputs["cells"], strict=True)
-        columns.append(figures("cells used", used, lambda pair: "{:,} of {:,}".format(*pair)))
+        columns.append(shares_of("cells used", outputs["cells_used"], outputs["cells"]))
     columns += [
         figures("plausible alone", outputs["plausible_alone"], percent),
         figures("overlap", outputs["overlap"], percent),
@@ -82,7 +77,7 @@ def output_table(result: ConstrainResult) -> Table:
         "itself, and the overlap is the part of that which the others leave too. Skill is the "
         "share of variance that the emulator predicts.",
         columns=columns,
-        marked=list(troubled[outputs.index]),
+        marked=list(outputs.index.isin(troubled)),
     )
 
 

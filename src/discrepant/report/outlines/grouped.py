@@ -6,9 +6,9 @@ import pandas as pd
 
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import number, probability
-from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
+from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, shares_of, words
 from discrepant.report.outlines.screen import CONFIRM
-from discrepant.screening.explanations import members
+from discrepant.screening.explanations import inputs_in
 from discrepant.screening.groups import GroupedScreenResult
 from discrepant.screening.verdict import SURE
 
@@ -51,7 +51,7 @@ def open_questions(result: GroupedScreenResult) -> pd.DataFrame:
     """`at_least_one`, less the sets that one of their inputs already answers for."""
     sure = list(result.inclusion.columns[result.inclusion.median() >= SURE])
     sets = result.at_least_one
-    return sets[[name for name in sets if not members(str(name), sure)]]
+    return sets[[name for name in sets if not inputs_in(str(name), sure)]]
 
 
 def input_table(result: GroupedScreenResult) -> Table:
@@ -59,13 +59,12 @@ def input_table(result: GroupedScreenResult) -> Table:
     share = _share_flagged(result, inclusion)
     inclusion = inclusion[share.index]
     effects = pd.DataFrame([each.inputs["effect"] for each in result.results.values()])
-    counts = zip((inclusion > result.threshold).sum(), inclusion.count(), strict=True)
     return Table(
         title="Inputs",
         caption="",
         columns=[
             words("input", share.index),
-            figures("groups flagged", counts, lambda pair: "{:,} of {:,}".format(*pair)),
+            shares_of("groups flagged", (inclusion > result.threshold).sum(), inclusion.count()),
             figures("median probability", inclusion.median(), probability),
             figures("median effect", effects.median().reindex(share.index), number),
         ],

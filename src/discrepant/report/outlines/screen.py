@@ -97,7 +97,7 @@ def estimate(row: pd.Series, name: str) -> str:
 
 
 def _standing(result: ScreenResult) -> tuple[Tone, str]:
-    if not result.converged:
+    if not result.inputs_converged:
         return "unsure", "Not converged"
     if result.fits_exactly:
         return "unsure", "Exact fit"
@@ -130,11 +130,11 @@ def _steps(result: ScreenResult) -> Iterator[Step]:
             "Measurements have noise and these have none, so they may be the model's own output.",
         )
         return
-    if not result.converged:
+    if not result.inputs_converged:
         yield Step(
             "Do not rely on these numbers yet.",
-            "The sampler's chains had not settled. Run it again with fewer inputs, narrower "
-            "parameter ranges or another seed, and trust only what stays the same.",
+            "The sampler's chains had not settled. Run it again with a larger --max-draws, fewer "
+            "inputs or narrower parameter ranges.",
         )
     groups = unresolved_groups(result)
     alone = [name for name in result.flagged if not any(name in group for group in groups)]
@@ -170,7 +170,7 @@ def _steps(result: ScreenResult) -> Iterator[Step]:
             "A flagged input may be standing in for a cause that was not measured.",
         )
         yield CONFIRM
-    elif result.converged and result.any_discrepancy <= result.threshold:
+    elif result.inputs_converged and result.any_discrepancy <= result.threshold:
         yield Step(
             "Use the model within the range of these data.",
             f"Nothing was found in {counted(result.rows_used, 'row')}. A flaw smaller than the "

@@ -11,6 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.ticker import MaxNLocator, MultipleLocator
 
 from discrepant.core.arrays import Floats
+from discrepant.core.text import degrees
 from discrepant.report.plots.style import INK, cells_image
 
 
@@ -31,7 +32,7 @@ def draw_map(ax: Axes, lat: Floats, lon: Floats, values: Floats, **colours: Any)
 
 def tick_latitudes(axis: Axis) -> None:
     _tick_degrees(axis, 30)
-    axis.set_major_formatter(lambda value, _: _degrees(value, "N", "S"))
+    axis.set_major_formatter(lambda value, _: degrees(value, "NS"))
 
 
 def _frame(ax: Axes) -> None:
@@ -45,7 +46,7 @@ def _frame(ax: Axes) -> None:
         ax.set_aspect(stretch, anchor="W")
     tick_latitudes(ax.yaxis)
     _tick_degrees(ax.xaxis, 60 if east - west < 300 else 90)
-    ax.xaxis.set_major_formatter(lambda value, _: _degrees((value + 180) % 360 - 180, "E", "W"))
+    ax.xaxis.set_major_formatter(lambda value, _: degrees(value, "EW"))
     ax.spines[:].set_visible(True)
     ax.tick_params(length=2, labelsize=8)
 
@@ -53,11 +54,6 @@ def _frame(ax: Axes) -> None:
 def _tick_degrees(axis: Axis, step: int) -> None:
     wide = np.ptp(axis.get_view_interval()) > 2.5 * step
     axis.set_major_locator(MultipleLocator(step) if wide else MaxNLocator(5))
-
-
-def _degrees(value: float, positive: str, negative: str) -> str:
-    side = "" if abs(value) in (0, 180) else positive if value > 0 else negative
-    return f"{abs(value):g}°{side}"
 
 
 def _unbroken(lon: Floats) -> Floats:

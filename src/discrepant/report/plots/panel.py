@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from discrepant.core.errors import InputError, counted, refuse_above, unknown_name
+from discrepant.core.names import texts
 from discrepant.report.plots.style import style
 
 Shape = Literal["third", "half", "wide"]
@@ -61,7 +62,7 @@ class Panel:
 
 def chosen(wanted: Iterable[str] | None, known: Sequence[str], kind: str) -> list[str]:
     """The names that the user asked for, or else all of them."""
-    names = list(known if wanted is None else [wanted] if isinstance(wanted, str) else wanted)
+    names = texts(known if wanted is None else wanted)
     for name in set(names).difference(known):
         raise unknown_name(name, known, kind=kind, place="this result")
     return names

@@ -1,4 +1,4 @@
-"""Missing values that xarray leaves in place: it masks only `_FillValue` and `missing_value`."""
+"""Missing values that are not marked so. Xarray masks only `_FillValue` and `missing_value`."""
 
 from collections.abc import Iterator
 
@@ -9,8 +9,15 @@ from discrepant.core.arrays import Booleans, Floats
 from discrepant.core.notes import Notes
 
 _NEVER_WRITTEN = 9.969209968386869e36  # the NetCDF library's default fill for real numbers
-_CODES = (-99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -9999.9, -32767.0, -32768.0, -99999.0)
-_HUGE_CODES = (9.99e8, 2**31, 1e15, 1e20, 1e30, 9.99e33, 1e34, 1e35, 1e36, _NEVER_WRITTEN, 2.0**128)
+_LOW_CODES = -99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -32767, -32768, -99999
+_HUGE_CODES = 9.99e8, 2**31, 1e15, 1e20, 1e30, 9.99e33, 1e34, 1e35, 1e36, _NEVER_WRITTEN, 2.0**128
+_CODES = np.sort([*_LOW_CODES, *_HUGE_CODES, *(-code for code in _HUGE_CODES)])
+
+
+def is_code(values: Floats) -> Booleans:
+    """Which values are customary codes for "missing", to single precision."""
+    nearest = _CODES[np.searchsorted((_CODES[1:] + _CODES[:-1]) / 2, values)]
+    return np.abs(values - nearest) < 1e-7 * np.abs(nearest)
 
 
 def with_gaps(
@@ -35,21 +42,16 @@ def _faults(values: Floats, valid: tuple[float, float]) -> Iterator[tuple[Boolea
     if np.isinf(lowest) or np.isinf(highest):
         yield np.isinf(values), "are infinite"
     for extreme in (lowest, highest):
-        if _is_code(extreme, values):
+        if is_code(extreme) and _stands_apart(extreme, values):
             yield values == extreme, f"equal the fill value {extreme:g}"
     if lowest < valid[0] or highest > valid[1]:
         outside = (values < valid[0]) | (values > valid[1])
         yield outside, f"lie outside its valid range, {valid[0]:g} to {valid[1]:g},"
 
 
-def _is_code(extreme: float, values: Floats) -> bool:
-    """Whether the extreme is a customary code for "missing", far from every other value."""
-    if not any(abs(float(extreme) / code - 1) < 1e-7 for code in _CODES) and not any(
-        abs(abs(float(extreme)) / code - 1) < 1e-7 for code in _HUGE_CODES
-    ):
-        return False
+def _stands_apart(extreme: float, values: Floats) -> bool:
     others = values[values != extreme]
-    if extreme > -100 and extreme < 0:  # a plausible value, unless all others are positive
+    if -100 < extreme < 0:  # a plausible value, unless all others are positive
         return not (others < 0).any()
     return not (others / extreme > 0.5).any()
 

@@ -1,4 +1,4 @@
-"""Values from a table: a column, a formula of columns, or what a model asks for."""
+"""Values from a table: a column, or a formula of columns."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 
 from discrepant.core.arrays import Booleans, Floats
-from discrepant.core.errors import InputError, listing
+from discrepant.core.errors import InputError
 from discrepant.core.formula import Formula
 from discrepant.io.columns import find_column, mostly_numbers, numbers
-from discrepant.screening.model import Model, Predictor
-from discrepant.screening.parameters import Parameters
 
 PLACE = "the data"
 _TYPES = {"M": "datetime64[us]", "U": "object", "O": "object"}
@@ -46,17 +44,20 @@ def names_in(texts: Iterable[str | None]) -> list[str]:
 class Quantity:
     """A column or, if no column has that name, a formula of columns."""
 
-    def __init__(self, text: str, frame: pd.DataFrame) -> None:
+    def __init__(self, text: str, frame: pd.DataFrame, *, place: str = PLACE) -> None:
         self.name = text
         self._formula: Formula | None = None
         try:
-            self._columns = {text: find_column(frame, text, place=PLACE)}
-        except InputError:
+            self._columns = {text: find_column(frame, text, place=place)}
+        except InputError as no_column:
             if not any(sign in text for sign in "+-*/%^()<>=`!&|"):
                 raise
-            self._formula = Formula(text)
+            try:
+                self._formula = Formula(text)
+            except InputError as no_formula:  # "Temp (K)" may be a misspelling of either
+                raise InputError(f"{no_column} {no_formula}") from None
             names = self._formula.names
-            self._columns = {name: find_column(frame, name, place=PLACE) for name in names}
+            self._columns = {name: find_column(frame, name, place=place) for name in names}
 
     @property
     def columns(self) -> list[str]:
@@ -67,7 +68,7 @@ class Quantity:
 
     def values(self, frame: pd.DataFrame) -> Any:
         """Its value on each row; missing wherever a column that it needs is."""
-        given = _values_by_name(frame, self._columns)
+        given = values_by_name(frame, self._columns)
         if self._formula is None:
             return given[self.name]
         result = np.broadcast_to(self._formula.evaluate(given), len(frame))
@@ -85,38 +86,12 @@ class Quantity:
 
     def holds(self, frame: pd.DataFrame) -> Booleans:
         """On which rows this condition is true."""
-        given = _values_by_name(frame, self._columns)
+        given = values_by_name(frame, self._columns)
         truth = given[self.name] if self._formula is None else self._formula.evaluate(given)
         if truth.dtype.kind not in "bf" or not np.isin(truth[truth == truth], (0, 1)).all():
             raise InputError(f"{self.name!r} is not a condition, such as: sun > 200.")
         return np.broadcast_to(truth == 1, len(frame))
 
 
-def model_columns(model: Model, parameters: Parameters, frame: pd.DataFrame) -> dict[str, str]:
-    """The column for each of the model's names that is not a parameter."""
-    known = (*model.names, *model.optional)
-    unused = [name for name in parameters.names if name not in known]
-    if unused and not model.takes_any_parameter:
-        raise InputError(
-            f"The model has no parameter {unused[0]!r}. It takes {listing(known) or 'nothing'}."
-        )
-    if both := [name for name in parameters.names if name in frame.columns]:
-        raise InputError(f"{both[0]!r} is both a parameter and a column. Rename one of them.")
-    columns = {name: name for name in model.optional if name in frame.columns}
-    try:
-        needed = (name for name in model.names if name not in parameters.names)
-        return columns | {name: find_column(frame, name, place=PLACE) for name in needed}
-    except InputError as error:
-        raise InputError(f"{error} If it is a parameter, give its value or bounds.") from None
-
-
-def bind(
-    model: Model, parameters: Parameters, columns: dict[str, str], frame: pd.DataFrame
-) -> Predictor:
-    word = "line" if frame.index.name == "line" else "row"
-    labels = frame.index.to_numpy()
-    return Predictor(model, parameters, _values_by_name(frame, columns), word, labels)
-
-
-def _values_by_name(frame: pd.DataFrame, columns: dict[str, str]) -> dict[str, Any]:
+def values_by_name(frame: pd.DataFrame, columns: dict[str, str]) -> dict[str, Any]:
     return {name: column_values(frame, column) for name, column in columns.items()}
