@@ -14,7 +14,6 @@ from studies._common import OUTPUT, print_table, replicate
 from studies._screening import PRECISION, inclusions, screen_case
 
 REPLICATIONS = 100
-RDVS_REPLICATIONS = 20
 SCENARIOS = "five-spurious-input", "five-wrong-input", "five-forgotten-input"
 
 Flags = list[tuple[Case, pd.DataFrame]]
@@ -35,7 +34,7 @@ def main() -> None:
 
 def table_one(calibrated: bool, default: Flags) -> Iterator[dict[str, Any]]:
     case = CASES["eight-inputs"]
-    decisions = replicate(partial(rdvs_flags, case, calibrated), RDVS_REPLICATIONS)
+    decisions = replicate(partial(rdvs_flags, case, calibrated), REPLICATIONS)
     for percentile, shares in (sum(decisions) / len(decisions)).items():
         yield {"method": f"rdvs, {percentile}%", **shares}
     pips = inclusions(case, REPLICATIONS, calibrated=calibrated, method="pips", min_draws=100)

@@ -56,11 +56,19 @@ def stream_tasks(
     Tasks are drawn only as workers come free. On this machine the workers are threads, which share
     the arrays and cost nothing to start.
     """
-    if _stays_here(workers):
-        yield from (_run(function, task) for task in tasks)
-    elif client := active_client():
+    if not _stays_here(workers) and (client := active_client()):
         futures = (client.submit(_run, _Opaque(function, t), None, pure=False) for t in tasks)
         yield from _results(futures, ahead=2 * max(1, sum(client.nthreads().values())))
+    else:
+        yield from thread_tasks(function, tasks, workers=workers)
+
+
+def thread_tasks(
+    function: Callable[[Task], Outcome], tasks: Iterable[Task], *, workers: int | None = None
+) -> Iterator[Outcome]:
+    """Like `stream_tasks`, but never on a cluster: for quick work on what is too large to send."""
+    if _stays_here(workers):
+        yield from (_run(function, task) for task in tasks)
     else:
         threads = workers or _cores()
         with one_thread(), ThreadPoolExecutor(threads) as pool:

@@ -1,15 +1,17 @@
 """A Gaussian-process stand-in for a simulator with one output."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy.linalg import blas
 
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted, refuse_above
+from discrepant.core.executor import thread_tasks
 from discrepant.gp.emulator_fit import (
-    SHAPES,
     Conditioned,
+    best_shape,
     condition,
     distances,
     most_probable,
@@ -24,6 +26,7 @@ MAX_INPUTS = 200
 
 _REFIT_UP_TO = 400  # with more runs than this, no single run sways the hyperparameters
 _DISTANCES_AT_ONCE = 4_000_000
+_WORTH_THREADS = 200  # runs; with fewer, the time goes on Python, which threads cannot share
 
 
 class Emulator:
@@ -52,9 +55,7 @@ class Emulator:
         centre, spread = float(outputs.mean()), float(outputs.std() * (np.ptp(outputs) > 0))
         # A constant is fitted as any stand-in would be, and then scaled by its spread of zero.
         standard = (outputs - centre) / spread if spread else np.linspace(-1, 1, len(outputs))
-        fits = {each: most_probable(self._points, standard, self._kinds, each) for each in SHAPES}
-        self._shape = min(fits, key=lambda shape: fits[shape][0])
-        self._scales = fits[self._shape][1]
+        self._shape, self._scales = best_shape(self._points, standard, self._kinds)
         runs = self._conditioned(self._scales, standard)
         errors, variances = self._left_out(runs, standard)
 
@@ -139,29 +140,37 @@ def check_size(runs: int, inputs: int) -> None:
         )
 
 
-def predict(emulators: Sequence[Emulator], inputs: Floats) -> tuple[Floats, Floats]:
+def predict(
+    emulators: Sequence[Emulator], inputs: Floats, *, workers: int | None = None
+) -> tuple[Floats, Floats]:
     """Means and variances, nugget included, as rows by emulators.
 
     The emulators must have been fitted to the same inputs, so that they can share distances.
     """
+    step = int(np.clip(_DISTANCES_AT_ONCE // emulators[0]._points.size, 32, 128))
+    parts = np.array_split(inputs, max(1, -(-len(inputs) // step)))
+    worth_it = len(parts) > 1 and len(emulators[0]._points) >= _WORTH_THREADS
+    found = thread_tasks(partial(_predict, emulators), parts, workers=workers if worth_it else 1)
+    means, variances = np.concatenate(list(found), axis=1)
+    return means, variances
+
+
+def _predict(emulators: Sequence[Emulator], inputs: Floats) -> Floats:
     first = emulators[0]
-    means, variances = np.empty((2, len(inputs), len(emulators)))
-    step = int(np.clip(_DISTANCES_AT_ONCE // first._points.size, 32, 256))
-    for start in range(0, len(inputs), step):
-        rows = slice(start, start + step)
-        points = first._unit(inputs[rows])
-        basis = trend_basis(points, first._kinds)
-        trend, own_trend = basis @ first._basis.T, np.sum(basis**2, axis=1)
-        stacks = {
-            exponent: distances(points, first._points, first._kinds, exponent)
-            for exponent in {emulator._shape.exponent for emulator in emulators}
-        }
-        for k, emulator in enumerate(emulators):
-            scales, shape = emulator._scales, emulator._shape
-            cross = shape.correlation(np.tensordot(scales[:-2], stacks[shape.exponent], 1))
-            cross += scales[-1] * trend
+    points = first._unit(inputs)
+    basis = trend_basis(points, first._kinds)
+    trend, own_trend = basis @ first._basis.T, np.sum(basis**2, axis=1)
+    means, variances = found = np.empty((2, len(inputs), len(emulators)))
+    for exponent in {emulator._shape.exponent for emulator in emulators}:
+        alike = {k: each for k, each in enumerate(emulators) if each._shape.exponent == exponent}
+        rates = np.array([each._scales[:-2] for each in alike.values()])
+        totals = np.tensordot(rates, distances(points, first._points, first._kinds, exponent), 1)
+        for (k, emulator), total in zip(alike.items(), totals, strict=True):
+            slopes = emulator._scales[-1]
+            cross = emulator._shape.correlation(total) + slopes * trend
             explained, unknown = emulator._projections(cross)
-            remaining = 1 + scales[-1] * own_trend - np.einsum("ij,ij->j", explained, explained)
-            means[rows, k] = emulator._constant + cross @ emulator._weights
-            variances[rows, k] = emulator._variance * (np.maximum(remaining, 0) + unknown**2)
-    return means, variances + [emulator.nugget for emulator in emulators]
+            remaining = 1 + slopes * own_trend - np.einsum("ij,ij->j", explained, explained)
+            means[:, k] = emulator._constant + cross @ emulator._weights
+            variances[:, k] = emulator._variance * (np.maximum(remaining, 0) + unknown**2)
+            variances[:, k] += emulator.nugget
+    return found

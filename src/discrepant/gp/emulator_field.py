@@ -55,7 +55,7 @@ class FieldEmulator:
 
     def scores(self, inputs: Floats) -> tuple[Floats, Floats]:
         """Means and variances of the few quantities from which the field is built."""
-        return predict(self._emulators, inputs)
+        return predict(self._emulators, inputs, workers=self._workers)
 
     def expansion(self, cells: Integers) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:
         """The function from the scores' means and variances to those of these cells."""

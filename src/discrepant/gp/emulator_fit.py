@@ -125,8 +125,20 @@ def condition(correlation: Floats, trend: Floats, scales: Floats, outputs: Float
     return Conditioned.of(covariance, outputs)
 
 
+def best_shape(points: Floats, outputs: Floats, kinds: Integers) -> tuple[Shape, Floats]:
+    """The most probable shape, and its hyperparameters."""
+    fits: dict[Shape, tuple[float, Floats]] = {}
+    start = None
+    for shape in SHAPES:
+        fits[shape] = most_probable(points, outputs, kinds, shape, start)
+        if len(outputs) > _BLOCK_RUNS:  # with few runs, fresh starts are cheap and find other peaks
+            start = fits[shape][1]
+    best = min(fits, key=lambda shape: fits[shape][0])
+    return best, fits[best][1]
+
+
 def most_probable(
-    points: Floats, outputs: Floats, kinds: Integers, shape: Shape
+    points: Floats, outputs: Floats, kinds: Integers, shape: Shape, start: Floats | None = None
 ) -> tuple[float, Floats]:
     """The least cost and the hyperparameters that reach it, under a wide log-normal prior."""
     count = -(-len(outputs) // _BLOCK_RUNS)
@@ -149,5 +161,6 @@ def most_probable(
 
     # The nugget's floor and the trend's ceiling keep the Cholesky factorisation safe.
     bounds = [(-16.0, 6.0)] * inputs + [(-19.0, 8.0), (-12.0, 5.0)]
-    best = minimize(cost, centre, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5)
+    first = centre if start is None else np.log(start)
+    best = minimize(cost, first, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5)
     return best.fun, np.exp(best.x)
