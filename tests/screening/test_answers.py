@@ -80,9 +80,11 @@ def test_an_intercept_is_not_identified_but_its_sum_with_the_offset_is(quick, fi
     assert 2.9 < lower < 3 < upper < 3.1
 
 
-def test_a_parameter_that_moves_the_blame_leaves_no_input_certain(screen):
+# The study's data set 54 is hard: its posterior all but ignores the other explanation.
+@pytest.mark.parametrize("seed", [0, np.random.SeedSequence(0).spawn(55)[54]], ids=["0", "hard"])
+def test_a_parameter_that_moves_the_blame_leaves_no_input_certain(screen, seed):
     result = screen(
-        CONFOUNDED.draw(),
+        CONFOUNDED.draw(seed=seed),
         observed="observed",
         inputs=CONFOUNDED.names,
         model=CONFOUNDED.model,

@@ -33,7 +33,9 @@ class Axes:
         count = layout.parameters.start
         prior = np.full(count, _PRIOR_PRECISION)
         prior[layout.slopes] = _SLOPE_PRECISION
-        self._precision = _information(target, anchor, count) + np.diag(prior)
+        information = _information(target, anchor, count)
+        # Features may be collinear, and then the prior alone must outweigh the rounding.
+        self._precision = information + np.diag(prior + 1e-12 * information.diagonal())
         self._known: dict[tuple[int, bytes], Axis] = {}
 
     def along(self, j: int, others: Booleans) -> Axis:

@@ -12,9 +12,10 @@ import numpy as np
 
 from discrepant.core.executor import run_tasks
 from discrepant.gp.blocks import Blocks
-from discrepant.screening.chain import ChainState, Draws, Plan, Round, run_round
+from discrepant.screening.chain import ChainState, Draws, Round, run_round
 from discrepant.screening.problem import Problem
 from discrepant.screening.proposals import Sketch
+from discrepant.screening.schedule import Plan
 from discrepant.screening.target import Target
 
 

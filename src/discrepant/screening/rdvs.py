@@ -12,10 +12,11 @@ import numpy as np
 from discrepant.core.arrays import Floats
 from discrepant.core.executor import run_tasks
 from discrepant.gp.kernel import Kind
-from discrepant.screening.chain import ChainState, Plan, Snapshot, run_round
+from discrepant.screening.chain import ChainState, Snapshot, run_round
 from discrepant.screening.priors import InclusionPrior, Published
 from discrepant.screening.published_targets import PublishedTarget
 from discrepant.screening.sampler import Sample
+from discrepant.screening.schedule import Plan
 
 _WARM_UP, _DRAWS = 10, 61
 

@@ -8,9 +8,10 @@ import numpy as np
 from discrepant.core.arrays import Floats, Integers
 from discrepant.gp.blocks import Blocks, nearest_neighbour_blocks, one_block
 from discrepant.gp.kernel import EXPONENT, Kind
-from discrepant.screening.chain import ChainState, Plan
+from discrepant.screening.chain import ChainState
 from discrepant.screening.chains import Chains
 from discrepant.screening.problem import Problem
+from discrepant.screening.schedule import Plan
 from discrepant.screening.starts import Guess, dispersed_states
 from discrepant.screening.target import Target
 
