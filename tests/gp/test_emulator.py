@@ -173,3 +173,15 @@ def test_a_field_of_noise_is_not_predicted():
     rng = np.random.default_rng(10)
     emulator = FieldEmulator(rng.random((40, 3)), rng.standard_normal((40, 500)))
     assert emulator.validation.predicts.mean() < 0.02
+
+
+def test_many_runs_give_one_answer_on_any_number_of_threads():
+    rng = np.random.default_rng(0)
+    x, new = rng.random((320, 3)), rng.random((300, 3))
+    emulators = [Emulator(x, simulator(x)), Emulator(x, np.abs(x[:, 0] - 0.5))]
+    alone, shared = (predict(emulators, new, workers=workers) for workers in (1, 2))
+    np.testing.assert_array_equal(alone, shared)
+    for emulator, means, variances in zip(emulators, *(each.T for each in shared), strict=True):
+        np.testing.assert_allclose(means, emulator.mean(new), atol=1e-6)
+        expected = emulator.covariance(new).diagonal() + emulator.nugget
+        np.testing.assert_allclose(variances, expected, rtol=1e-3)
