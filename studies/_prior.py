@@ -33,9 +33,12 @@ def draw_from_prior(rng: np.random.Generator, rows: int) -> PriorDraw:
 
     apart = (2 * np.abs(points[:, None] - points)) ** 1.9
     noise = white * np.diag(weights) + shared * np.equal.outer(settings, settings)
-    noise += serial * np.exp(-np.abs(times[:, None] - times) / reach)
+    noise *= np.outer(sizes, sizes)
+    memory = [min(2 * f.var() / np.mean(np.diff(f) ** 2), (rows - 1) / 4) for f in features.T]
+    slow = np.exp(features @ (slopes * sloped / (1 + reach / np.array(memory))))
+    noise += serial * np.outer(slow, slow) * np.exp(-np.abs(times[:, None] - times) / reach)
     covariance = (np.where(active, rho, 1) ** apart).prod(axis=-1) + 1e-9 * np.eye(rows)
-    covariance += gain * np.outer(sizes, sizes) * noise
+    covariance += gain * noise
     residual = np.linalg.cholesky(covariance) @ rng.standard_normal(rows)
 
     slope, column = rng.uniform(-1, 1), points[:, 0] + rng.random(rows)

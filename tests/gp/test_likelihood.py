@@ -36,15 +36,16 @@ class Sample:
         self.white = rng.uniform(0.05, 0.1, rows)
         apart = (2 * np.abs(self.points[:, None] - self.points)) ** 1.9
         shared = 0.01 * np.equal.outer(self.settings, self.settings)
-        shared += 0.02 * np.exp(-np.abs(self.times[:, None] - self.times) / 3)
+        serial = 0.02 * np.exp(-np.abs(self.times[:, None] - self.times) / 3)
         self.covariance = (np.exp(-RATES) ** apart).prod(axis=-1) + np.diag(self.white)
         self.covariance += shared * np.outer(self.sizes, self.sizes)
+        self.covariance += serial * np.sqrt(np.outer(self.sizes, self.sizes))
         self.values = rng.multivariate_normal(np.zeros(rows), self.covariance)
 
     def factor(self, blocks):
         pairs = Pairs(blocks, self.points, [0] * 3, times=self.times, settings=self.settings)
-        packed = pairs.correlation(RATES) + pairs.shared_noise(0.01, 0.02, 3.0, self.sizes)
-        return pairs.factor(packed, self.white)
+        shared = pairs.shared_noise(0.01, 0.02, 3.0, self.sizes, np.sqrt(self.sizes))
+        return pairs.factor(pairs.correlation(RATES) + shared, self.white)
 
 
 @pytest.mark.parametrize("case", VALUES["log_likelihood_of_five_spurious_input"])

@@ -148,3 +148,22 @@ def test_the_published_posterior_is_the_integral_over_the_variance():
         point = target.point(position, np.ones(5, dtype=bool), np.ones(ROWS))
         gaps.append(point.log_density - by_quadrature(rho, gain))
     assert np.ptp(gaps) < 1e-4
+
+
+def test_slow_noise_follows_a_slow_feature_and_not_a_jumping_one():
+    rows = 200
+    times = np.arange(rows, dtype=float)
+    features = np.c_[times % 2, times / rows]
+    made = draw_from_prior(np.random.default_rng(5), rows).problem
+    problem = Problem(**vars(made) | {"noise": NoiseParts(times=times, features=features)})
+    target = DefaultTarget(problem, one_block(rows), InclusionPrior(np.full(INPUTS, np.nan)))
+
+    def log_variances(slopes):
+        position = np.r_[np.zeros(INPUTS), slopes, 0, 0, np.log(10), 0]
+        noise = target.noise(position, np.ones(len(position), dtype=bool))
+        first, second = np.triu_indices(rows)
+        return np.log(noise.white), np.log(noise.shared[first == second])
+
+    for slopes, least, most in ([1, 0], 0, 0.1), ([0, 1], 0.8, 1):
+        white, serial = map(np.ptp, log_variances(slopes))
+        assert least < serial / white < most

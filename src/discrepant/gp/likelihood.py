@@ -54,21 +54,23 @@ class Pairs:
         return np.exp(exponent, out=exponent)
 
     def shared_noise(
-        self, replicate: float, serial: float, serial_range: float, scales: Floats | None
+        self,
+        replicate: float,
+        serial: float,
+        serial_range: float,
+        sizes: Floats | None = None,
+        serial_sizes: Floats | None = None,
     ) -> Floats | None:
-        """The covariance of the noise that rows share, packed; None if they share none."""
+        """The covariance of the noise that rows share, packed; None if they share none.
+
+        The `sizes` multiply each row's standard deviation of replicate and of serial noise.
+        """
+        parts = []
+        if self._same_setting is not None:
+            parts.append(self._sized(replicate * self._same_setting, sizes))
         if self._time_gaps is not None:
-            noise = serial * self._serial_correlation(serial_range)
-            if self._same_setting is not None:
-                noise += replicate * self._same_setting
-        elif self._same_setting is not None:
-            noise = replicate * self._same_setting
-        else:
-            return None
-        if scales is not None:
-            for side in self._both(scales):
-                noise *= side
-        return noise
+            parts.append(self._sized(serial * self._serial_correlation(serial_range), serial_sizes))
+        return sum(parts[1:], parts[0]) if parts else None
 
     def factor(
         self, packed: Floats, diagonal: Floats, known: KnownCovariance | None = None
@@ -105,6 +107,11 @@ class Pairs:
             correlation = np.exp(exponent.clip(min=-100.0))  # subnormal numbers are slow
         self._serial = dict([*self._serial.items()][-1:]) | {reach: correlation}
         return correlation
+
+    def _sized(self, covariance: Floats, sizes: Floats | None) -> Floats:
+        for side in () if sizes is None else self._both(sizes):
+            covariance *= side
+        return covariance
 
     def _both(self, values: Any) -> tuple[Any, Any]:
         """The values at the two rows of every pair."""

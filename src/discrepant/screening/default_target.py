@@ -8,6 +8,7 @@ from discrepant.core.arrays import Booleans, Floats
 from discrepant.gp.blocks import Blocks
 from discrepant.screening.priors import InclusionPrior
 from discrepant.screening.problem import Problem
+from discrepant.screening.serial_sizes import memories, serial_slopes
 from discrepant.screening.target import Levels, Noise, Target
 
 SLOPE_SD = 0.7
@@ -23,6 +24,8 @@ class DefaultTarget(Target):
         slopes = self.layout.slopes
         self._slope_prior = InclusionPrior(np.full(slopes.stop - slopes.start, np.nan))
         times = problem.noise.times
+        features = problem.noise.features
+        self._memories = None if times is None or features is None else memories(features, times)
         self._log_ranges = (0, 0) if times is None else (math.log(0.5), math.log(np.ptp(times)))
 
     def noise(self, position: Floats, on: Booleans) -> Noise | None:
@@ -52,19 +55,20 @@ class DefaultTarget(Target):
             white *= unstated / (1 + unstated)
             log_prior += math.log(unstated / (1 + unstated))
 
-        scales, slope_prior = self._scales(position[layout.slopes], on[layout.slopes])
+        slopes = position[layout.slopes] * on[layout.slopes]
+        log_prior += self._log_slope_prior(slopes, on[layout.slopes])
+        sizes = serial_sizes = None
+        if parts.features is not None and slopes.any():
+            sizes = np.exp(parts.features.dot(slopes))
+            if self._memories is not None:
+                slopes = serial_slopes(slopes, self._memories, serial_range)
+                serial_sizes = np.exp(parts.features.dot(slopes))
         levels = Levels(white, white * replicate, white * serial, serial_range)
-        shared = self.pairs.shared_noise(*levels[1:], scales)
-        variances = self._with_known(white * (self.ones if scales is None else scales**2), variance)
-        return Noise(log_prior + slope_prior, levels, variances, shared, variance)
+        shared = self.pairs.shared_noise(*levels[1:], sizes, serial_sizes)
+        variances = self._with_known(white * (self.ones if sizes is None else sizes**2), variance)
+        return Noise(log_prior, levels, variances, shared, variance)
 
-    def _scales(self, slopes: Floats, on: Booleans) -> tuple[Floats | None, float]:
-        """How the noise's size varies by row, and the log prior of that."""
-        log_prior, count = self._slope_prior.log_probability(on), np.count_nonzero(on)
-        features = self.problem.noise.features
-        if features is None or not count:
-            return None, log_prior
-        slopes = slopes * on
-        log_prior -= slopes.dot(slopes) / (2 * SLOPE_SD**2)
-        log_prior -= count * math.log(SLOPE_SD * math.sqrt(2 * math.pi))
-        return np.exp(features.dot(slopes)), log_prior
+    def _log_slope_prior(self, slopes: Floats, on: Booleans) -> float:
+        normal = slopes.dot(slopes) / (2 * SLOPE_SD**2)
+        normal += np.count_nonzero(on) * math.log(SLOPE_SD * math.sqrt(2 * math.pi))
+        return self._slope_prior.log_probability(on) - normal

@@ -12,6 +12,7 @@ from discrepant.gp.likelihood import Factor, Pairs
 from discrepant.gp.surface import Surface
 from discrepant.screening.chain import Snapshot
 from discrepant.screening.model import Predictor
+from discrepant.screening.serial_sizes import memories, serial_slopes
 from discrepant.screening.target import JITTER, Levels, Target
 
 _WORK = 6e9  # arithmetic for one draw's surface: rows x pivots^2
@@ -101,8 +102,8 @@ class Fit:
         """The discrepancy under one draw, in units of that draw's s."""
         blocks, levels = Blocks(self.block_rows, self.block_own), Levels(*self.levels[draw])
         pairs = Pairs(blocks, self.points, (), times=self.times, settings=self.settings)
-        scales = None if self.features is None else np.exp(self.features @ self.slopes[draw])
-        shared = pairs.shared_noise(*levels[1:], scales)
+        sizes, serial_sizes = self._sizes(self.features, len(self.points))
+        shared = pairs.shared_noise(*levels[1:], sizes[:, draw], serial_sizes[:, draw])
 
         def emulator(rows: Integers) -> Floats:
             return predictor.covariance_at(self.parameter_values(draw), rows) / self.variances[draw]
@@ -131,10 +132,18 @@ class Fit:
 
     def noise_sizes(self, features: Floats | None, stated: Floats | None, rows: int) -> NoiseSizes:
         """The noise that a new observation would have on rows with these features."""
-        sizes = (
-            np.ones((rows, len(self))) if features is None else np.exp(2 * features @ self.slopes.T)
+        sizes, serial_sizes = (
+            each**2 * self.variances / len(self) for each in self._sizes(features, rows)
         )
-        sizes *= self.variances / len(self)
         white, replicate, serial, _ = self.levels.T
         known = 0 if stated is None else stated**2
-        return NoiseSizes(sizes @ white + known, sizes @ (replicate + serial))
+        return NoiseSizes(sizes @ white + known, sizes @ replicate + serial_sizes @ serial)
+
+    def _sizes(self, features: Floats | None, rows: int) -> tuple[Floats, Floats]:
+        """(row, draw): what multiplies the noise's standard deviation, and the serial noise's."""
+        if features is None or self.features is None:
+            return np.ones((rows, len(self))), np.ones((rows, len(self)))
+        slow = self.slopes
+        if self.times is not None:
+            slow = serial_slopes(slow, memories(self.features, self.times), self.levels[:, 3:])
+        return np.exp(features @ self.slopes.T), np.exp(features @ slow.T)
