@@ -187,3 +187,8 @@ def test_a_formula_is_missing_where_a_column_of_it_is(check, table, usual):
     gappy = table.assign(a=table.a.where(table.index != 3))
     result = check(gappy, usual, variables="y = (a > 0) + b", obs_variables="(a > 0) + b")
     assert result.cells.members_used.item() == len(table) - 1
+
+
+def test_a_round_observation_beyond_the_members_is_a_miss_and_no_code(check, table, usual):
+    result = check(table.assign(b=1e14 + 1e12 * table.b), usual | {"b": 1e15})
+    assert result.conflicts == ("b",)

@@ -24,7 +24,9 @@ def with_missing_marked(
     missing = np.isinf(pool)
     if coded.any():
         rest = np.where(coded | missing, np.nan, pool)
-        missing |= coded & ~(np.where(pool < 0, *_range(rest)) / np.where(coded, pool, 1) > 0.5)
+        reach = np.where(pool < 0, *_range(rest)) / np.where(coded, pool, 1)
+        # People type round numbers such as 1e15 as real values, so those must stand far apart.
+        missing |= coded & ~(reach > np.where(np.abs(pool) > 1e6, 1e-6, 0.5))
     if not missing.any():
         return members, observed
     for side, rows in (("observations", slice(1)), ("ensemble", slice(1, None))):
