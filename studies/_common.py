@@ -14,7 +14,9 @@ OUTPUT = Path(__file__).parent / "output"
 Outcome = TypeVar("Outcome")
 
 
-def replicate(trial: Callable[[np.random.Generator], Outcome], count: int) -> list[Outcome]:
+def replicate[Outcome](
+    trial: Callable[[np.random.Generator], Outcome], count: int
+) -> list[Outcome]:
     """Run a trial on independent generators, on every core or on the active dask cluster."""
     return list(run_tasks(trial, np.random.default_rng(0).spawn(count)))
 

@@ -59,7 +59,7 @@ class Emulator:
         means, variances = self._field.predict(inputs)
         return Prediction(*(self._shaped(each, index) for each in (means, np.sqrt(variances))))
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw the leave-one-out predictions against the runs, for the hardest outputs."""
         from discrepant.figures import emulator_validation
 

@@ -1,6 +1,6 @@
 """What to do with the outputs in which `check` finds structural error."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from discrepant.calibration.survey import Survey
 from discrepant.calibration.targets import Targets
 from discrepant.core.arrays import Booleans, Floats
 
-Structural: TypeAlias = Literal["drop", "tolerate", "keep"]
+type Structural = Literal["drop", "tolerate", "keep"]
 
 LOCAL_SHARE = 1 / 3
 """A flaw is local if no more than this share of an output's cells are suspect or inconsistent."""

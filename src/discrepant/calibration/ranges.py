@@ -88,7 +88,7 @@ def _from_entry(name: str, entry: Any) -> Range:
         scale = parts.pop() if parts and isinstance(parts[-1], str) else ""
         low, *default, high = map(float, parts)
         (middle,) = default or [math.nan]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f'Give {name!r} as (low, high) or (low, default, high), with "log" after them for a '
             f"log scale, not as {entry!r}."
@@ -120,8 +120,8 @@ def _from_table(table: pd.DataFrame, notes: Notes) -> list[Range]:
         for role in ("low", "high", "default")
     )
     scales = table[columns["scale"]] if "scale" in columns else [""] * len(table)
-    logs = map(_is_log, scales, names)
-    return list(map(Range, map(str, names), low, high, default, logs))
+    logs = map(_is_log, scales, names, strict=True)
+    return list(map(Range, map(str, names), low, high, default, logs, strict=True))
 
 
 def _is_log(scale: object, name: str) -> bool:

@@ -26,7 +26,7 @@ class Region:
     """The same points or, for an empty region, those with the least scores found."""
     least_score: float
 
-    def thinned(self, most: int, rng: np.random.Generator) -> "Region":
+    def thinned(self, most: int, rng: np.random.Generator) -> Region:
         """The same, known by no more than this many of its points."""
         if len(self.points) <= most:
             return self

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -20,8 +20,8 @@ from discrepant.io.gridded import is_gridded
 from discrepant.io.joining import join
 from discrepant.io.tables import TableSource, read_table
 
-Ranges: TypeAlias = Mapping[str, Sequence[Any]] | TableSource
-Parameters: TypeAlias = Texts | Mapping[str, Sequence[Any]]
+type Ranges = Mapping[str, Sequence[Any]] | TableSource
+type Parameters = Texts | Mapping[str, Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Settings:
     """What the emulator takes."""
     from_prior: Booleans
 
-    def take(self, rows: Integers) -> "Settings":
+    def take(self, rows: Integers) -> Settings:
         table, inputs = self.table.iloc[rows], self.inputs[rows]
         return Settings(self.members[rows], self.space, table, inputs, self.from_prior[rows])
 

@@ -42,7 +42,7 @@ _CONNECT_SECONDS = 10
 
 
 def run_analysis(
-    analysis: "Callable[[], Result]", *, out: Path | None, as_json: bool, scheduler: str | None
+    analysis: Callable[[], Result], *, out: Path | None, as_json: bool, scheduler: str | None
 ) -> None:
     """Run an analysis, save its result if asked, and print it."""
     from discrepant.report.terminal import show

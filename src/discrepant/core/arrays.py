@@ -1,10 +1,8 @@
 """Names for the array types that the mathematics takes and returns."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating]
-Integers: TypeAlias = NDArray[np.integer]
-Booleans: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.floating]
+type Integers = NDArray[np.integer]
+type Booleans = NDArray[np.bool_]

@@ -30,7 +30,7 @@ _WORKER_ENVIRONMENT = {
 }
 
 
-def run_tasks(
+def run_tasks[Task, Outcome](
     function: Callable[[Task], Outcome], tasks: Iterable[Task], *, workers: int | None = None
 ) -> Iterator[Outcome]:
     """Yield `function(task)` for each task, in order.
@@ -48,7 +48,7 @@ def run_tasks(
         yield from _in_processes(workers or _cores(), function, tasks)
 
 
-def stream_tasks(
+def stream_tasks[Task, Outcome](
     function: Callable[[Task], Outcome], tasks: Iterable[Task], *, workers: int | None = None
 ) -> Iterator[Outcome]:
     """Like `run_tasks`, for array work on more data than should be held at once.
@@ -63,7 +63,7 @@ def stream_tasks(
         yield from thread_tasks(function, tasks, workers=workers)
 
 
-def thread_tasks(
+def thread_tasks[Task, Outcome](
     function: Callable[[Task], Outcome], tasks: Iterable[Task], *, workers: int | None = None
 ) -> Iterator[Outcome]:
     """Like `stream_tasks`, but never on a cluster: for quick work on what is too large to send."""
@@ -110,7 +110,7 @@ def _results(futures: Iterator[Any], *, ahead: int) -> Iterator[Any]:
             future.cancel()
 
 
-def _run(function: Callable[[Task], Outcome], task: Task) -> Outcome:
+def _run[Task, Outcome](function: Callable[[Task], Outcome], task: Task) -> Outcome:
     with one_thread():
         token = _inside_task.set(True)
         try:
@@ -119,7 +119,7 @@ def _run(function: Callable[[Task], Outcome], task: Task) -> Outcome:
             _inside_task.reset(token)
 
 
-def _in_processes(
+def _in_processes[Task, Outcome](
     workers: int, function: Callable[[Task], Outcome], tasks: list[Task]
 ) -> Iterator[Outcome]:
     pool = loky.get_reusable_executor(workers, timeout=120, env=_WORKER_ENVIRONMENT)
@@ -133,7 +133,7 @@ def _in_processes(
             pool.shutdown(kill_workers=True)
 
 
-def _on_cluster(
+def _on_cluster[Task, Outcome](
     client: Any, function: Callable[[Task], Outcome], tasks: list[Task]
 ) -> Iterator[Outcome]:
     futures = [client.submit(_run, _Opaque(function, task), None, pure=False) for task in tasks]

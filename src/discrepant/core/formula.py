@@ -9,7 +9,7 @@ import re
 import warnings
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from discrepant.core.operations import (
 MAX_CHARACTERS = 10_000
 MAX_DEPTH = 200
 
-_Step: TypeAlias = Callable[[Mapping[str, Any]], Any]
+type _Step = Callable[[Mapping[str, Any]], Any]
 
 _TOKEN = re.compile(
     r"""\s*(?:
@@ -80,7 +80,7 @@ class Formula:
             ) from None
         return result if hasattr(result, "dims") else np.asarray(result)
 
-    def __reduce__(self) -> tuple[type["Formula"], tuple[str]]:
+    def __reduce__(self) -> tuple[type[Formula], tuple[str]]:
         return Formula, (self.text,)
 
     def __repr__(self) -> str:
@@ -101,7 +101,7 @@ class _Compiler:
         try:
             with warnings.catch_warnings(action="ignore"):
                 self.tree = ast.parse(source, mode="eval").body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+        except SyntaxError, ValueError, RecursionError, MemoryError:
             raise InputError(
                 "Look for a missing operator or bracket. Put backticks around a name that has "
                 "spaces or signs in it, and quotes around text and dates."
@@ -174,7 +174,7 @@ class _Compiler:
 
         def chain(values: Mapping[str, Any]) -> Any:
             known = [side(values) for side in sides]
-            return reduce(np.logical_and, map(compare, tests, known, known[1:]))
+            return reduce(np.logical_and, map(compare, tests, known[:-1], known[1:], strict=True))
 
         return chain
 

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Container, Iterable
-from typing import TypeAlias
 
-Texts: TypeAlias = str | Iterable[str]
+type Texts = str | Iterable[str]
 """One text, or several."""
 
 

@@ -41,10 +41,10 @@ class Result(ABC):
         """The headline numbers as plain Python values: what `--json` prints."""
 
     @abstractmethod
-    def tables(self) -> "dict[str, pd.DataFrame]":
+    def tables(self) -> dict[str, pd.DataFrame]:
         """The findings as tables by file stem, the main one first."""
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw the main figure."""
         from discrepant.report.overview import main_figure
 

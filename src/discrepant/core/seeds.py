@@ -1,12 +1,10 @@
 """From the user's seed to the generator that everything else is handed."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from discrepant.core.errors import InputError
 
-Seed: TypeAlias = int | np.random.Generator
+type Seed = int | np.random.Generator
 
 
 def seed_number(seed: Seed) -> int:

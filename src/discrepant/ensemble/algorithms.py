@@ -1,7 +1,7 @@
 """Algorithms 1 to 3 of Johannesson and Lucas (2014), on arrays of rows by cells."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from discrepant.core.errors import InputError
 from discrepant.ensemble.error_models import ErrorModel
 from discrepant.ensemble.pieces import average
 
-Statistic: TypeAlias = Callable[[Floats, Floats], Any]
+type Statistic = Callable[[Floats, Floats], Any]
 
 _VALUES_AT_ONCE = 2**17  # stays in the cache
 

@@ -159,7 +159,7 @@ def _number(text: str) -> float | None:
 def _checked_size(size: Any, layout: xr.DataArray) -> Floats:
     try:
         sizes = np.asarray(size, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"The error {size!r} cannot be read. {_FORMS}") from None
     if sizes.ndim and sizes.shape not in (layout.shape, (layout.size,)):
         raise InputError(
@@ -191,7 +191,7 @@ def _checked_covariance(matrix: Any, layout: xr.DataArray) -> Floats:
             Covariance(used).sample(np.zeros((1, len(used))), np.random.default_rng(0))
             sd = np.sqrt(used.diagonal())
         valid = bool((np.abs(used - used.T) <= 1e-6 * np.outer(sd, sd)).all())
-    except (np.linalg.LinAlgError, FloatingPointError):
+    except np.linalg.LinAlgError, FloatingPointError:
         valid = False
     if not valid:
         raise InputError("The covariance matrix must be symmetric and positive semi-definite.")

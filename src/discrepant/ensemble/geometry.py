@@ -39,7 +39,7 @@ class Geometry:
         return cls(pool if small.all() else pool[:, small], output[small], grams)
 
     @classmethod
-    def joined(cls, parts: Iterable["Geometry"]) -> Self:
+    def joined(cls, parts: Iterable[Geometry]) -> Self:
         """All the parts' cells side by side."""
         columns, owners = [], []
         grams: dict[int, Floats] = {}
@@ -50,7 +50,7 @@ class Geometry:
                 grams[output] = grams[output] + gram if output in grams else gram
         return cls(np.hstack(columns), np.concatenate(owners), grams)
 
-    def only(self, outputs: Booleans) -> "Geometry":
+    def only(self, outputs: Booleans) -> Geometry:
         kept = outputs[self.owner]
         grams = {output: gram for output, gram in self.grams.items() if outputs[output]}
         return Geometry(self.columns[:, kept], self.owner[kept], grams)

@@ -76,7 +76,7 @@ class CheckResult(Result):
 
     `attrs["statistic"]` names the statistic.
     """
-    products: dict[str, "CheckResult"] = field(default_factory=dict)
+    products: dict[str, CheckResult] = field(default_factory=dict)
     """With several observation products, the result for each. The rest is about the first."""
 
     @property

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Hashable
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
 
 from discrepant.core.arrays import Floats
 
-Direction: TypeAlias = Literal["lat", "lon"]
+type Direction = Literal["lat", "lon"]
 
 MEMBER_NAMES = {
     *("member", "members", "member_id", "ensemble_member", "ensemble", "ens", "ens_member"),

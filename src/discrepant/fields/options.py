@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 import xarray as xr
 
 from discrepant.core.names import Texts
 
-Field: TypeAlias = str | PathLike[str] | xr.DataArray | xr.Dataset
+type Field = str | PathLike[str] | xr.DataArray | xr.Dataset
 
 # What messages call the two sides.
 ENSEMBLE = "the ensemble"

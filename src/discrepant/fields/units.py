@@ -136,7 +136,7 @@ def _quantity(label: str) -> Any:
         return None
     try:
         quantity = _product(terms[::-1])
-    except (pint.PintError, ValueError, ArithmeticError):
+    except pint.PintError, ValueError, ArithmeticError:
         return None
     return quantity if 0 < quantity.m < np.inf else None
 

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from discrepant.core.arrays import Floats, Integers
 
-Weights: TypeAlias = sparse.csr_array
+type Weights = sparse.csr_array
 """A row for each mean, and a column for each value that may enter it."""
 
 _ROUNDING = 1e-6

@@ -75,7 +75,7 @@ class Conditioned:
     """The outputs' squared length under `precision`."""
 
     @classmethod
-    def of(cls, covariance: Floats, outputs: Floats) -> "Conditioned":
+    def of(cls, covariance: Floats, outputs: Floats) -> Conditioned:
         factor, failed = lapack.dpotrf(covariance.T, lower=1, overwrite_a=1)
         if failed:
             raise np.linalg.LinAlgError("The emulator's covariance is not positive definite.")

@@ -7,7 +7,7 @@ checks would cost as much as the work.
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.linalg.blas import daxpy, dtrmv, dtrsv
@@ -17,7 +17,7 @@ from discrepant.core.arrays import Floats, Integers
 from discrepant.gp.blocks import Blocks
 from discrepant.gp.kernel import EXPONENT, distance
 
-KnownCovariance: TypeAlias = Callable[[Integers], Floats]
+type KnownCovariance = Callable[[Integers], Floats]
 """A further covariance, given as its matrix among any rows."""
 
 
@@ -74,7 +74,7 @@ class Pairs:
 
     def factor(
         self, packed: Floats, diagonal: Floats, known: KnownCovariance | None = None
-    ) -> "Factor | None":
+    ) -> Factor | None:
         """Factorise packed + diag(diagonal) + known; None if it is not positive definite."""
         rows = self.blocks.rows
         count, size = rows.shape
@@ -146,7 +146,7 @@ class Factor:
         return csr_array((entries[kept], columns[kept], starts), shape=(len(entries),) * 2)
 
     def draw_white_noise(
-        self, residual: Floats, variances: Floats, rest: "Factor", rng: np.random.Generator
+        self, residual: Floats, variances: Floats, rest: Factor, rng: np.random.Generator
     ) -> Floats:
         """Draw the white part of `residual`, where K = diag(variances) + the covariance `rest`.
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -16,9 +16,9 @@ import xarray as xr
 from discrepant.core.errors import InputError, refuse_above
 from discrepant.core.paths import expanded
 
-_One: TypeAlias = str | PathLike[str] | xr.Dataset | xr.DataArray
-GriddedSource: TypeAlias = _One | Sequence[_One]
-Origin: TypeAlias = Path | xr.Dataset
+type _One = str | PathLike[str] | xr.Dataset | xr.DataArray
+type GriddedSource = _One | Sequence[_One]
+type Origin = Path | xr.Dataset
 
 MAX_FILES = 200_000
 UNNAMED = "value"

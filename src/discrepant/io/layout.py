@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +14,7 @@ from discrepant.core.notes import Notes
 from discrepant.io.columns import name_key
 from discrepant.io.spellings import is_missing, is_value
 
-Row: TypeAlias = tuple[int, list[str]]
+type Row = tuple[int, list[str]]
 """A line number and its cells."""
 
 SAMPLE_ROWS = 500

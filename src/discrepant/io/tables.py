@@ -8,7 +8,7 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 from statistics import mode
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from discrepant.io.spellings import is_number
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 50_000_000
 
-TableSource: TypeAlias = Any
+type TableSource = Any
 """A path, a DataFrame or Series, a mapping of columns, or an xarray Dataset."""
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}

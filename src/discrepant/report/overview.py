@@ -29,11 +29,11 @@ def outline_of(result: Result) -> Outline:
     return _module("outlines", result).outline(result)
 
 
-def evidence_of(result: Result) -> "list[Exhibit]":
+def evidence_of(result: Result) -> list[Exhibit]:
     return [exhibit for exhibit in _module("evidence", result).exhibits(result) if exhibit]
 
 
-def main_figure(result: Result) -> "Figure":
+def main_figure(result: Result) -> Figure:
     from discrepant.report.plots.panel import draw_all
 
     return draw_all(_module("evidence", result).main_panels(result), None)[0].figure

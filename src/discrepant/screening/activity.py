@@ -26,11 +26,11 @@ class Activity:
     """(chain, draw)"""
 
     @classmethod
-    def of_chances(cls, chances: Booleans | Floats) -> "Activity":
+    def of_chances(cls, chances: Booleans | Floats) -> Activity:
         return cls(chances.astype(float), np.ones(chances.shape[:2]))
 
     @classmethod
-    def of_full_model(cls, rates: Floats, alpha: float, prior: Floats) -> "Activity":
+    def of_full_model(cls, rates: Floats, alpha: float, prior: Floats) -> Activity:
         """The ratio estimator of `pips`, from draws of -log(rho) with every input active.
 
         Its sum over all models factorises: with m = tau + (1 - tau) alpha rho^(alpha - 1), a draw

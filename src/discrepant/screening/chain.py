@@ -39,7 +39,7 @@ class Draws(NamedTuple):
     variances: Floats
     log_densities: Floats
 
-    def at(self, index: Any) -> "Draws":
+    def at(self, index: Any) -> Draws:
         return Draws(*(np.asarray(values)[index] for values in self))
 
 

@@ -82,7 +82,7 @@ def _effects_of_draws(
     return [effects(draw) for draw in draws]
 
 
-def _effects(surface: Surface, averages: "_Averages", size: float, grids: Grids) -> Effects:
+def _effects(surface: Surface, averages: _Averages, size: float, grids: Grids) -> Effects:
     def in_units(mean: Floats | float, variance: Floats | float) -> Estimate:
         return Estimate(size * np.asarray(mean), size**2 * np.asarray(variance))
 

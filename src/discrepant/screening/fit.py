@@ -63,7 +63,7 @@ class Fit:
     parameters: dict[str, Floats]
 
     @classmethod
-    def of(cls, target: Target, snapshots: list[Snapshot], rng: np.random.Generator) -> "Fit":
+    def of(cls, target: Target, snapshots: list[Snapshot], rng: np.random.Generator) -> Fit:
         problem, layout = target.problem, target.layout
         rows = len(problem.observed)
         count = min(len(snapshots), 32 if rows <= 200 else 16 if rows <= 1000 else 8)

@@ -60,7 +60,7 @@ class FunctionModel(Model):
         self.description = getattr(function, "__name__", type(function).__name__)
         try:
             arguments = inspect.signature(function).parameters.values()
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"The model must be a formula or a function with named arguments, not {function!r}."
             ) from None
@@ -91,7 +91,7 @@ class FileModel(FunctionModel):
         super().__init__(vars(module)[name])
         self.description = f"{path.name}:{name}"
 
-    def __reduce__(self) -> tuple[type["FileModel"], tuple[Path, str]]:
+    def __reduce__(self) -> tuple[type[FileModel], tuple[Path, str]]:
         return FileModel, self._source
 
 

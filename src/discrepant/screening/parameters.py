@@ -100,7 +100,7 @@ def _prior(name: str, given: Any) -> _Bounds | _Distribution:
             raise InputError(f"The distribution of {name!r} has missing or invalid arguments.")
     try:
         low, high = np.asarray(given, dtype=float).tolist()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"Parameter {name!r} must be a finite number, a pair (low, high) or a SciPy "
             f"distribution, not {given!r}."

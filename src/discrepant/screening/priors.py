@@ -56,7 +56,7 @@ class Published:
     """`rdvs` flags an input whose median rho is below this percentile of the reference."""
 
     @classmethod
-    def of(cls, numbers: Mapping[str, Any], *, scale_output: bool) -> "Published":
+    def of(cls, numbers: Mapping[str, Any], *, scale_output: bool) -> Published:
         """Settings from names and numbers that a user typed."""
         defaults = {name: value for name, value in vars(cls()).items() if name != "scale_output"}
         settings: dict[str, Any] = {"scale_output": scale_output}

@@ -27,7 +27,7 @@ class NoiseParts:
     typical_known: float = 0.0
     """The usual size of the stated and the emulator's variance together, in the same units."""
 
-    def among(self, rows: Integers) -> "NoiseParts":
+    def among(self, rows: Integers) -> NoiseParts:
         by_row = "times", "settings", "features", "known_variances"
         parts: dict[str, Any] = {name: getattr(self, name) for name in by_row}
         return replace(self, **{name: at[rows] for name, at in parts.items() if at is not None})
@@ -61,7 +61,7 @@ class Problem:
 
         return among
 
-    def among(self, rows: Integers) -> "Problem":
+    def among(self, rows: Integers) -> Problem:
         return replace(
             self,
             points=self.points[rows],

@@ -34,7 +34,7 @@ class Sketch:
     on_covariance: Floats
 
     @classmethod
-    def of(cls, positions: Floats, on: Booleans) -> "Sketch":
+    def of(cls, positions: Floats, on: Booleans) -> Sketch:
         """Sketch (draw, coordinate) arrays."""
         counts = on.sum(axis=0)
         low, centre, high = np.transpose(

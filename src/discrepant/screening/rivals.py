@@ -66,7 +66,7 @@ def with_rival_chain(sample: Sample, rival: Sample) -> Sample:
     chains = len(sample.draws.variances)
     step = max(1, round(len(rival.snapshots) * (chains - 1) / len(sample.snapshots)))
     return sample._replace(
-        draws=Draws(*map(joined, sample.draws, rival.draws)),
+        draws=Draws(*map(joined, sample.draws, rival.draws, strict=True)),
         snapshots=sample.snapshots + rival.snapshots[::step],
         activity=Activity.of_chances(joined(sample.activity.chances, rival.activity.chances)),
     )

@@ -20,7 +20,7 @@ class Scale:
     period: float | None = None
 
     @classmethod
-    def of_numbers(cls, values: Any, *, ranked: bool = True) -> "Scale":
+    def of_numbers(cls, values: Any, *, ranked: bool = True) -> Scale:
         """Min-max scaling or, if `ranked`, its mean with that of the smoothed ranks.
 
         The ranks keep a long tail or a stray value from squeezing all other rows together.
@@ -32,12 +32,12 @@ class Scale:
         return cls(int(Kind.NUMBER), levels, places)
 
     @classmethod
-    def of_categories(cls, values: Any) -> "Scale":
+    def of_categories(cls, values: Any) -> Scale:
         levels = np.unique(_labels(values))
         return cls(int(Kind.CATEGORY), levels, np.linspace(0, 1, len(levels)))
 
     @classmethod
-    def of_angles(cls, values: Floats, period: float) -> "Scale":
+    def of_angles(cls, values: Floats, period: float) -> Scale:
         levels = np.unique(values % period)
         return cls(int(Kind.CIRCULAR), levels, levels / period, period)
 

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 SURE = 0.9
 
 
-def in_words(result: "ScreenResult") -> str:
+def in_words(result: ScreenResult) -> str:
     return " ".join([*_sentences(result), *_doubt(result)])
 
 
-def is_biased(result: "ScreenResult") -> bool:
+def is_biased(result: ScreenResult) -> bool:
     """Whether the observations are, on average, clearly off the model."""
     mean, lower, upper = result.offset
     observed = result.rows["observed"]
@@ -27,7 +27,7 @@ def is_biased(result: "ScreenResult") -> bool:
     return not (result.fits_exactly and abs(mean) <= rounding)
 
 
-def unresolved_groups(result: "ScreenResult") -> list[list[str]]:
+def unresolved_groups(result: ScreenResult) -> list[list[str]]:
     """Groups that likely hold a mishandled input, with no telling which."""
     names, groups = list(result.inputs.index), []
     for group, chance in result.groups["at_least_one"].items():
@@ -38,7 +38,7 @@ def unresolved_groups(result: "ScreenResult") -> list[list[str]]:
     return [group for group in groups if not any(set(group) < set(other) for other in groups)]
 
 
-def _sentences(result: "ScreenResult") -> Iterator[str]:
+def _sentences(result: ScreenResult) -> Iterator[str]:
     direction = "above" if result.offset["mean"] > 0 else "below"
     bias = f"the observations lie {number(abs(result.offset['mean']))} {direction} it on average"
     if result.fits_exactly:
@@ -68,7 +68,7 @@ def _sentences(result: "ScreenResult") -> Iterator[str]:
     )
 
 
-def _doubt(result: "ScreenResult") -> Iterator[str]:
+def _doubt(result: ScreenResult) -> Iterator[str]:
     if result.unsettled_parameters:
         yield (
             "The chains agree on the inputs, but have not converged on "
@@ -76,7 +76,7 @@ def _doubt(result: "ScreenResult") -> Iterator[str]:
         )
 
 
-def _findings(result: "ScreenResult") -> Iterator[str]:
+def _findings(result: ScreenResult) -> Iterator[str]:
     groups = unresolved_groups(result)
     alone = [name for name in result.flagged if not any(name in group for group in groups)]
     sure = [name for name in alone if result.inclusion[name] >= SURE]

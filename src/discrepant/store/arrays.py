@@ -41,7 +41,7 @@ class GroupWriter:
         self._children: list[GroupWriter] = []
         self._waiting: list[tuple[Any, np.ndarray]] = []
 
-    def child(self, name: Hashable) -> "GroupWriter":
+    def child(self, name: Hashable) -> GroupWriter:
         self._children.append(GroupWriter(self._group.createGroup(self._names.new(name))))
         return self._children[-1]
 

@@ -92,7 +92,7 @@ def _staging(folder: Path) -> Iterator[Path]:
 def _read_list(folder: Path) -> dict[str, list[str]]:
     try:
         return dict(json.loads((folder / _LIST).read_bytes()))
-    except (OSError, TypeError, ValueError):
+    except OSError, TypeError, ValueError:
         return {}
 
 

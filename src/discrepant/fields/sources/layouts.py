@@ -38,7 +38,7 @@ class Layout:
     def labels(self, dim: Hashable) -> np.ndarray:
         return np.atleast_1d(self.coords[dim].values)[self.kept.get(dim, [0])]
 
-    def keeping(self, dim: Hashable, positions: Integers) -> "Layout":
+    def keeping(self, dim: Hashable, positions: Integers) -> Layout:
         """With only these of the kept positions of a dimension."""
         if dim not in self.kept:
             return self
@@ -94,7 +94,7 @@ def selected(layout: Layout, dim: str, wanted: Any, place: str, notes: Notes) ->
             values = np.array(wanted, float if labels.dtype.kind in "iuf" else str)
             found = shared_positions(labels, values)[0]
             positions, complete = np.unique(found), len(found) == len(values)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         positions, complete = np.zeros(0, int), False
     if not (len(positions) and complete):
         raise InputError(

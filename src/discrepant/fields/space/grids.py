@@ -3,7 +3,6 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -117,7 +116,7 @@ class Scattered:
         return np.minimum(KDTree(points).query(points, [neighbours])[0][:, 0], 2.0)
 
 
-Grid: TypeAlias = Rectilinear | Scattered
+type Grid = Rectilinear | Scattered
 
 
 def cell_count(grid: Grid) -> int:

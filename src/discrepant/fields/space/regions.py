@@ -116,7 +116,7 @@ def parse_boxes(boxes: Sequence[str] | Mapping[str, Sequence[float]]) -> dict[st
 def _box(name: str, edges: Sequence[float]) -> Floats:
     try:
         south, north, west, east = map(float, (*edges, 0, 360) if len(edges) == 2 else edges)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"The box {name} needs four numbers: south, north, west, east.") from None
     if not (-90 <= south < north <= 90 and abs(west) <= 720 and abs(east) <= 720 and west != east):
         raise InputError(

@@ -38,7 +38,7 @@ class Calendar:
     name: str
 
     @staticmethod
-    def named(name: str) -> "Calendar | None":
+    def named(name: str) -> Calendar | None:
         name = _SPELLINGS.get(name.lower(), name.lower())
         return Calendar(name) if name in _YEAR_LENGTHS else None
 

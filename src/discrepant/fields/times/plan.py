@@ -44,7 +44,7 @@ class TimePlan:
         """Whether any compared time is a mean of several steps."""
         return any(len(np.unique(each.indices)) > self.count for each in self.weights.values())
 
-    def between(self, start: int, stop: int) -> "TimePlan":
+    def between(self, start: int, stop: int) -> TimePlan:
         """The plan for some of the compared times."""
         parts = np.flatnonzero((self.times >= start) & (self.times < stop))
         weights = {line: each[parts] for line, each in self.weights.items()}

@@ -70,7 +70,7 @@ class Stamps:
         marks = self.climatological, self.from_cam, self.from_ncra, self.are_means
         return self.dim, content, bounds, self.calendar or self.units, marks
 
-    def take(self, steps: Integers) -> "Stamps":
+    def take(self, steps: Integers) -> Stamps:
         bounds = None if self.bounds is None else self.bounds[steps]
         return replace(self, values=self.values[steps], bounds=bounds)
 
@@ -167,7 +167,7 @@ def _decoded(raw: np.ndarray, units: str, calendar_name: str) -> tuple[Calendar 
     try:  # "since 0" and "since 0000-00-00" both mean the first day of year 0
         text = f"{int(year):04}-{int(month or 1) or 1}-{int(day or 1) or 1} {clock}"
         origin = day_of_text(text, calendar)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None, raw
     numbers = raw.astype(float)
     if unit.lower() in _DAYS:

@@ -1,7 +1,6 @@
 """What a time axis means: dated steps, a year's cycle, a single mean, or steps without dates."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from discrepant.fields.weights import Weights, overlaps
 
 LONGEST_MONTH = 32.0
 
-Span: TypeAlias = tuple[float, float]
+type Span = tuple[float, float]
 """Two dates, the second excluded."""
 
 
@@ -72,7 +71,7 @@ class Steps:
     stamps: Stamps
 
 
-Timeline: TypeAlias = Series | Cycle | Mean | Steps
+type Timeline = Series | Cycle | Mean | Steps
 
 
 def step_length(line: Timeline) -> float | None:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,7 +19,7 @@ from discrepant.report.plots.style import style
 
 Shape = Literal["third", "half", "wide"]
 """How much of the page's width a panel takes."""
-SomeAxes: TypeAlias = Axes | Sequence[Axes] | np.ndarray | None
+type SomeAxes = Axes | Sequence[Axes] | np.ndarray | None
 
 MOST_PANELS = 200
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
