@@ -105,7 +105,8 @@ class Emulator:
         unknown = np.sqrt(self._constant_precision) * (
             1 / self._constant_precision - cross @ self._averager
         )
-        return blas.dtrmm(1.0, self._whitener, cross.T, lower=1), unknown
+        whitener, columns = np.asarray(self._whitener, float), np.asarray(cross.T, float)
+        return blas.dtrmm(1.0, whitener, columns, lower=1), unknown
 
     def _conditioned(self, scales: Floats, standard: Floats) -> Conditioned:
         between = self._correlation(self._points, self._points, scales)

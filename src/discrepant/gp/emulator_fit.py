@@ -76,7 +76,7 @@ class Conditioned:
 
     @classmethod
     def of(cls, covariance: Floats, outputs: Floats) -> Conditioned:
-        factor, failed = lapack.dpotrf(covariance.T, lower=1, overwrite_a=1)
+        factor, failed = lapack.dpotrf(np.asarray(covariance.T, float), lower=1, overwrite_a=1)
         if failed:
             raise np.linalg.LinAlgError("The emulator's covariance is not positive definite.")
         whitener = lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]
@@ -85,7 +85,8 @@ class Conditioned:
         averager = sums / sums.sum()
         precision -= np.outer(sums, averager)
         white = whitener @ (outputs - averager @ outputs)  # `precision` would lose more digits
-        return cls(whitener, precision, averager, sums.sum(), white @ whitener, white @ white)
+        misfit = float(white @ white)
+        return cls(whitener, precision, averager, sums.sum(), white @ whitener, misfit)
 
     def left_out(self) -> tuple[Floats, Floats]:
         """Each output's error when predicted from the others, and the variance expected of it."""

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg.blas import daxpy, dtrmv, dtrsv
 from scipy.linalg.lapack import dpotrf, dtpttr, dtrtri
 
@@ -81,12 +82,12 @@ class Pairs:
         triangles, diagonals = packed.reshape(count, -1), diagonal[rows]
         lowers = []
         for block in range(count):
-            matrix = dtpttr(size, triangles[block], "L")[0]
+            matrix = dtpttr(size, triangles[block], uplo="L")[0]
             pivots = matrix.ravel("K")[:: size + 1]
             pivots += diagonals[block]
             if known is not None:
                 matrix += known(rows[block])
-            if dpotrf(matrix, 1, 0, 1)[1]:  # lower, unclean, in place
+            if dpotrf(matrix, lower=1, clean=0, overwrite_a=1)[1]:
                 return None
             lowers.append(matrix)
             diagonals[block] = pivots
@@ -122,7 +123,9 @@ class Pairs:
 class Factor:
     """The Cholesky factors of a covariance K, block by block."""
 
-    def __init__(self, blocks: Blocks, lowers: list[Floats], log_pivots: Floats) -> None:
+    def __init__(
+        self, blocks: Blocks, lowers: list[NDArray[np.float64]], log_pivots: Floats
+    ) -> None:
         self.blocks, self.lowers, self.log_pivots = blocks, lowers, log_pivots
         self.log_determinant = 2.0 * float(log_pivots.sum())
 
@@ -130,7 +133,7 @@ class Factor:
         """Independent innovations, whose sum of squares is vector' K^-1 vector."""
         pieces = vector[self.blocks.rows]
         for block, lower in enumerate(self.lowers):
-            dtrsv(lower, pieces[block], 1, 0, 1, 0, 0, 1)  # lower, in place
+            dtrsv(lower, pieces[block], lower=1, overwrite_x=1)
         return pieces[self.blocks.own]
 
     def whitener(self) -> Any:

@@ -6,6 +6,7 @@ the rows, and what they miss counts as noise on the data and as uncertainty on p
 """
 
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
@@ -41,7 +42,7 @@ class Surface:
         self.rates, self.kinds, self.exponent = rates, kinds, exponent
         self._has_offset = has_offset
         among = correlation(points[candidates], points[candidates], rates, kinds, exponent)
-        root, order, rank, _ = dpstrf(among, tol=tolerance, lower=1)
+        root, order, rank, _ = dpstrf(np.asarray(among, float), tol=tolerance, lower=1)
         self.pivots = points[candidates[order[:rank] - 1]]
         self._root = np.tril(root[:rank, :rank])
 
@@ -111,7 +112,7 @@ class Surface:
         return _squares(_solve(self._precision_root, features.T))
 
 
-def _solve(lower: Floats, right: Floats, trans: str = "N") -> Floats:
+def _solve(lower: Floats, right: Floats, trans: Literal["N", "T"] = "N") -> Floats:
     return solve_triangular(lower, right, lower=True, trans=trans, check_finite=False)
 
 

@@ -31,8 +31,10 @@ def ranked_outputs(result: CheckResult) -> pd.DataFrame:
     outputs = result.outputs
     conflict = pd.Index(result.conflicts[::-1]).get_indexer(outputs.index)
     size = (outputs["mean"] - outputs["observed"]).abs() / np.hypot(outputs.spread, outputs.error)
-    keys = [-size, outputs["p_adjusted"], -conflict, -outputs["cells_inconsistent"]]
-    return outputs.iloc[np.lexsort([*keys, outputs["decision"] != "drop"])]
+    cells, kept = outputs["cells_inconsistent"], outputs["decision"] != "drop"
+    return outputs.iloc[
+        np.lexsort(np.array([-size, outputs["p_adjusted"], -conflict, -cells, kept]))
+    ]
 
 
 def ranked_cells(result: CheckResult) -> list[str]:

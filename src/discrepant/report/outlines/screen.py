@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from discrepant.core.errors import counted, listing
@@ -195,7 +196,7 @@ def _repair(result: ScreenResult, name: str) -> Step:
 
 def _swing(curve: pd.DataFrame, name: str) -> str:
     """An effect curve in words, from one of its extremes to the other."""
-    ends = curve.iloc[sorted([curve["effect"].argmin(), curve["effect"].argmax()])]
+    ends = curve.iloc[np.sort([curve["effect"].argmin(), curve["effect"].argmax()])]
     change, (start, end) = ends["effect"].diff().iloc[1], ends["value"]
     if isinstance(start, pd.Timestamp):
         way = f"{start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M}"

@@ -59,7 +59,7 @@ def _posterior(result: ScreenResult, name: str, ax: Axes) -> None:
     estimate = result.parameters.loc[name]
     histogram(ax, draws, PALE_MODEL)
     ax.plot(estimate[["lower", "upper"]], [0, 0], color=MODEL, linewidth=4, clip_on=False, zorder=4)
-    ax.axvline(estimate["best_fit"], color=INK, linewidth=1, linestyle=(0, (3, 3)))
+    ax.axvline(result.parameters["best_fit"][name], color=INK, linewidth=1, linestyle=(0, (3, 3)))
     ax.set_title(label(name, 34))
     ax.set_xlabel("" if estimate["identified"] else "not identified")
     ax.locator_params(axis="x", nbins=4)

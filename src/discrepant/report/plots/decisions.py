@@ -34,7 +34,7 @@ def decision_grid(result: CheckResult) -> pd.DataFrame:
     """Decisions with a column a season."""
     outputs = result.outputs[["variable", "region", "season", "decision"]].fillna("")
     places = outputs["variable"].str.cat(outputs["region"], sep=", ").str.strip(", ")
-    rows = places.where(outputs["season"] != "", outputs.index)
+    rows = places.where(outputs["season"] != "", outputs.index.to_series())
     grid = outputs.groupby([rows, "season"], sort=False)["decision"].first().unstack()
     return grid.loc[rows.unique(), outputs["season"].unique()]
 

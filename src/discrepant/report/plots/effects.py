@@ -82,7 +82,7 @@ def _curve(result: ScreenResult, name: str, limits: tuple[float, float] | None, 
         levels = pd.Index(curve["value"].astype(str))
         places = np.arange(len(levels))
         beside = np.linspace(-0.25, 0.25, len(values))
-        dots(ax, levels.get_indexer(values.astype(str)) + beside, residuals)
+        dots(ax, levels.get_indexer(pd.Index(values.astype(str))) + beside, residuals)
         ax.vlines(places, curve["lower"], curve["upper"], color=colour, linewidth=2, zorder=3)
         ax.plot(places, curve["effect"], "o", color=colour, markersize=5, zorder=3)
         name_columns(ax, list(levels))

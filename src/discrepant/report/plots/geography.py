@@ -22,7 +22,7 @@ def draw_map(ax: Axes, lat: Floats, lon: Floats, values: Floats, **colours: Any)
         image = cells_image(ax, _unbroken(lon), lat, values, **colours)
     else:
         known = np.isfinite(values) & np.isfinite(lat) & np.isfinite(lon)
-        size = np.clip(60_000 / max(known.sum(), 1), 1, 30)
+        size = np.clip(60_000 / known.sum().clip(min=1), 1, 30)
         marks: dict[str, Any] = {"s": size, "marker": "s", "linewidths": 0, "rasterized": True}
         image = ax.scatter(_unbroken(lon[known]), lat[known], c=values[known], **marks, **colours)
         ax.margins(0.02)

@@ -160,15 +160,15 @@ def _histogram(result: CheckResult, name: str, ax: Axes) -> None:
 
 
 def _conflict(result: CheckResult, ax: Axes) -> None:
-    first, second = (result.outputs.loc[name] for name in result.conflict_pair)
+    first, second = (row for _, row in result.outputs.loc[list(result.conflict_pair)].iterrows())
     members = result.output_members
     dots(ax, members[first.name], members[second.name], MODEL, size=1.3, label="members")
     reach = {"xerr": 2 * first["error"], "yerr": 2 * second["error"]}
     ax.errorbar(
         first["observed"], second["observed"], fmt="D", color=FOUND, label="observed", **reach
     )
-    ax.set_xlabel(label(with_units(first.name, first["units"]), 60))
-    ax.set_ylabel(label(with_units(second.name, second["units"])))
+    ax.set_xlabel(label(with_units(str(first.name), first["units"]), 60))
+    ax.set_ylabel(label(with_units(str(second.name), second["units"])))
     legend_above(ax)
 
 

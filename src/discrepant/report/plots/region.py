@@ -80,7 +80,7 @@ class _Range:
     """One parameter's explored range, laid on the interval from 0 to 1."""
 
     def __init__(self, result: ConstrainResult, name: str) -> None:
-        self.row = result.parameters.loc[name]
+        self.row = result.parameters.to_dict("index")[name]
         self.is_discrete = self.row["scale"] in ("levels", "category")
         self.levels = pd.Index(np.unique(result.design[name]))
         bins = len(self.levels) if self.is_discrete else round(_BINS / max(0.25, self.row["kept"]))
@@ -107,7 +107,7 @@ class _Range:
         if self.row["scale"] == "log":
             ends = low * (high / low) ** np.array([0.2, 0.8])
             return np.array([float(f"{end:.2g}") for end in ends])
-        values = np.asarray(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
+        values = np.array(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high), float)
         return values[abs(self.place(values) - 0.5) < 0.42][[0, -1]]
 
 
@@ -116,10 +116,10 @@ def _ranges(result: ConstrainResult, parameters: pd.DataFrame, ax: Axes) -> None
         axis = _Range(result, name)
         counts, _ = np.histogram(axis.place(result.samples[name]), axis.edges)
         base = row + 0.36
-        heights = np.where(counts > 0, np.maximum(0.72 * counts / max(counts.max(), 1), 0.05), 0)
+        heights = np.where(counts > 0, np.maximum(0.72 * counts / counts.max(initial=1), 0.05), 0)
         ax.stairs(base - 0.72 * (counts == 0), axis.edges, baseline=base, fill=True, color=FAINT)
         ax.stairs(base - heights, axis.edges, baseline=base, fill=True, color=_PLAUSIBLE)
-    best = [_Range(result, name).place([value])[0] for name, value in parameters["best"].items()]
+    best = [_Range(result, name).place([parameters["best"][name]])[0] for name in parameters.index]
     ax.plot(best, np.arange(len(best)) + 0.2, **_BEST)
     name_rows(ax, list(parameters.index))
     ax.set_xticks([0, 1], ["low end", "high end"])
@@ -140,7 +140,7 @@ def _pairs(result: ConstrainResult, names: list[str], frame: Axes) -> None:
         if row == column:
             counts, _ = np.histogram(places[row], up.edges)
             ax.stairs(counts, up.edges, fill=True, color=_PLAUSIBLE)
-            ax.set_ylim(0, 1.1 * max(counts.max(), 1))
+            ax.set_ylim(0, 1.1 * counts.max(initial=1))
             bare_left(ax)
         else:
             counts = np.histogram2d(places[row], places[column], [up.edges, across.edges])[0]
@@ -199,8 +199,8 @@ def _validation(result: ConstrainResult | Emulator, name: str, ax: Axes) -> None
     dots(ax, simulated[~missed], predicted[~missed], MODEL)
     ax.plot(simulated[missed], predicted[missed], "x", color=FOUND, markersize=4, mew=1.1)
     ax.axline((simulated.mean(),) * 2, slope=1, color=SOFT, linewidth=0.8)
-    output = result.outputs.loc[name]
-    scores = f"skill {percent(max(output['skill'], 0))}\ncoverage {percent(output['coverage'])}"
+    skill, coverage = result.outputs["skill"][name], result.outputs["coverage"][name]
+    scores = f"skill {percent(max(skill, 0))}\ncoverage {percent(coverage)}"
     ax.text(0.04, 0.98, scores, transform=ax.transAxes, va="top", size=9, color=SOFT)
     ax.set(title=label(name, 34), xlabel="simulated", ylabel="emulated")
     ax.locator_params(nbins=5)
