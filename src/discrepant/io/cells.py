@@ -40,8 +40,8 @@ def typed_columns(
         typed[i] = _whole_if_possible(values)
         del texts[i]
     for i, text in texts.items():
-        values = pd.Series(_values(text).to_numpy(zero_copy_only=False), index)
-        dates = parse_dates(values, f"column {names[i] or i + 1!r} of {place}", notes)
+        cells = pd.Series(_values(text).to_numpy(zero_copy_only=False), index)
+        dates = parse_dates(cells, f"column {names[i] or i + 1!r} of {place}", notes)
         typed[i] = _respelt(_labels(text), names[i], notes) if dates is None else dates
     return typed
 

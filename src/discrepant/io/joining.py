@@ -46,7 +46,7 @@ def own_labels(table: pd.DataFrame) -> pd.Index | None:
 def _label_columns(design: pd.DataFrame) -> dict[str, pd.Index]:
     """What could label the runs, the likeliest first: text or whole numbers that seldom repeat."""
     columns = {
-        name: pd.Index(column)
+        str(name): pd.Index(column)
         for name, column in design.items()
         if 2 * column.nunique() > len(design)
         and (column.dtype.kind in "iu" or not mostly_numbers(column))
@@ -59,7 +59,7 @@ def _label_columns(design: pd.DataFrame) -> dict[str, pd.Index]:
 
 
 def _surely_labels(labels: pd.Index) -> bool:
-    name = labels.name
+    name = str(labels.name)
     return labels.dtype.kind not in "iu" or is_label_name(name) or name_key(name) in _BARE_NAMES
 
 

@@ -1,6 +1,7 @@
 """Missing values that are not marked so. Xarray masks only `_FillValue` and `missing_value`."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -21,7 +22,7 @@ def is_code(values: Floats) -> Booleans:
 
 
 def with_gaps(
-    values: np.ndarray, variable: xr.Variable, what: str, notes: Notes, *, from_file: bool
+    values: np.ndarray, variable: xr.Variable[Any, Any], what: str, notes: Notes, *, from_file: bool
 ) -> Floats:
     """Values of `variable` as real numbers, with NaN for all that is missing."""
     if values.dtype.kind != "f" or values.dtype.itemsize < 4:
@@ -56,7 +57,7 @@ def _stands_apart(extreme: float, values: Floats) -> bool:
     return not (others / extreme > 0.5).any()
 
 
-def _valid_range(variable: xr.Variable) -> tuple[float, float]:
+def _valid_range(variable: xr.Variable[Any, Any]) -> tuple[float, float]:
     """The range of CF section 2.5.1, unpacked."""
     attrs, encoding = variable.attrs, variable.encoding
     stated = np.ravel(attrs.get("valid_range", []))

@@ -22,7 +22,7 @@ def column_values(frame: pd.DataFrame, column: str) -> Any:
         return series.to_numpy("datetime64[us]")
     if mostly_numbers(series):
         return numbers(frame, column)
-    return series.to_numpy(object, na_value=None)
+    return np.where(series.isna(), np.array(None), series.to_numpy(object))
 
 
 def is_missing(values: Any) -> Booleans:
