@@ -92,7 +92,7 @@ def _complete_rows(frame: pd.DataFrame, request: Request, notes: Notes) -> pd.Da
     if incomplete.any():
         causes = listing(f"{name} ({gap.sum():,})" for name, gap in gaps.items() if gap.any())
         notes.add(
-            f"Left out {counted(incomplete.sum(), 'row')} with a missing or infinite value in "
+            f"Left out {counted(int(incomplete.sum()), 'row')} with a missing or infinite value in "
             f"{causes}, starting with {describe_row(frame, int(incomplete.argmax()))}."
         )
     return frame[~incomplete]

@@ -163,7 +163,7 @@ def _split(frame: pd.DataFrame, by: Quantity, notes: Notes) -> dict[str, pd.Data
     keys = by.values(frame)
     missing = is_missing(keys)
     if missing.any():
-        notes.add(f"Left out {counted(missing.sum(), 'row')} with no value of {by.name}.")
+        notes.add(f"Left out {counted(int(missing.sum()), 'row')} with no value of {by.name}.")
     if missing.all():
         raise InputError(f"{by.name!r} has no usable value on any row.")
     frame, keys = frame[~missing], keys[~missing]

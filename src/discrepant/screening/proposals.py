@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dtrmv, dtrsv
-from scipy.linalg.lapack import dposv
+from scipy.linalg.blas import dtrsv
 
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.gp.likelihood import Factor
@@ -98,10 +97,12 @@ class Gaussian(NamedTuple):
 
     def step(self, rng: np.random.Generator) -> Floats:
         """A draw, less the mean."""
-        return dtrsv(self.root, rng.standard_normal(len(self.mean)), lower=1, trans=1)
+        return dtrsv(
+            np.asarray(self.root, np.float64), rng.standard_normal(len(self.mean)), lower=1, trans=1
+        )
 
     def log_density(self, step: Floats) -> float:
-        white = dtrmv(self.root, step, lower=1, trans=1)
+        white = step.dot(self.root)
         return float(sum(map(math.log, self.root.diagonal())) - white.dot(white) / 2)
 
 
@@ -129,11 +130,11 @@ class LinearGuide:
         gram = white.dot(white.T)
         curvature, pull, squares = gram[:-1, :-1], -gram[:-1, -1], gram[-1, -1]
         identity, floor = np.eye(len(pull)), 1e-12 * gram.trace() + 1e-300
-        best = dposv(curvature + floor * identity, pull, lower=1)[1]
+        best = np.linalg.solve(curvature + floor * identity, pull)
         variance = max(squares - pull.dot(best), floor) / white.shape[1]
         precision = curvature / variance + identity
-        root, mean, _ = dposv(precision, pull / variance, lower=1)
-        mean = _within(self._limits, mean, precision)
+        root = np.linalg.cholesky(precision)
+        mean = _within(self._limits, np.linalg.solve(precision, pull / variance), precision)
         self._latest = [(factor, Gaussian(mean, root)), *self._latest[:1]]
         return self._latest[0][1]
 
@@ -146,7 +147,7 @@ def _within(limits: Floats, mean: Floats, precision: Floats) -> Floats:
         best, free = np.where(held, best.clip(-limits, limits), mean), ~held
         if free.any():
             pull = precision[free][:, held].dot((best - mean)[held])
-            best[free] -= dposv(precision[free][:, free], pull, lower=1)[1]
+            best[free] -= np.linalg.solve(precision[free][:, free], pull)
     return best
 
 

@@ -55,7 +55,7 @@ def _exact_twins(levels: Integers, residual: Floats) -> Settings | None:
     def scatter(inputs: Booleans) -> tuple[float, int]:
         labels = _labels(levels[:, inputs])
         if not _paired(labels):
-            return np.inf, labels.max()
+            return np.inf, int(labels.max())
         return (within_settings(residual, labels) ** 2).sum() / (len(labels) - labels.max() - 1), 0
 
     inputs = np.array([_paired(column) for column in levels.T])
@@ -82,7 +82,7 @@ def _near_twins(points: Floats) -> Settings | None:
             return None
         inputs = min((_without(inputs, j) for j in np.flatnonzero(inputs).tolist()), key=usual_gap)
     tree = KDTree(points[:, inputs])
-    close, fairly_close = tree.count_neighbors(tree, [_NEAR, 2 * _NEAR], p=np.inf) - tree.n
+    close, fairly_close = (tree.count_neighbors(tree, k * _NEAR, np.inf) - tree.n for k in (1, 2))
     if close < 0.8 * fairly_close or usual_gap(inputs) < 1e-9:
         return None  # evenly spread rows have at least twice the pairs at twice the distance
     pairs = tree.query_pairs(_NEAR, p=np.inf, output_type="ndarray")

@@ -47,13 +47,15 @@ def emulate(
         raise InputError(f"{empty[0]!r} has no usable value in any run.")
     whole = ~np.any(list(gaps.values()), axis=0)
     if not whole.all():
-        notes.add(f"Left out {counted((~whole).sum(), 'run')} with a missing or infinite value.")
+        notes.add(
+            f"Left out {counted(int((~whole).sum()), 'run')} with a missing or infinite value."
+        )
     model = EmulatedModel({name: values[whole] for name, values in inputs.items()}, outputs[whole])
 
     check = model.emulator.validation
     quality = (
         f"its leave-one-out error is {number(float(check.error))}, against a spread of "
-        f"{number(check.simulated.std())} among the runs"
+        f"{number(float(check.simulated.std()))} among the runs"
     )
     if not model.emulator.predicts:
         raise InputError(

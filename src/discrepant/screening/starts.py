@@ -35,9 +35,13 @@ def best_fit(problem: Problem, rng: np.random.Generator, *, offset: bool) -> Flo
     trials = sorted((parameters.draw(rng) for _ in range(_TRIALS)), key=lambda s: _norm(misfit(s)))
     unit = _norm(misfit(trials[0])) or 1.0
     limits = np.minimum(parameters.limits, 8.0)
+
+    def scaled(scores: Floats) -> Floats:
+        return misfit(scores) / unit
+
     fits = [
         least_squares(
-            lambda scores: misfit(scores) / unit,
+            scaled,
             np.clip(trial, -limits, limits),
             bounds=(-limits, limits),
             xtol=1e-14,

@@ -12,7 +12,6 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import idamax
 
 from discrepant.core.arrays import Booleans, Floats
 from discrepant.gp.blocks import Blocks
@@ -159,7 +158,7 @@ class Target(ABC):
         changed: int = EVERYTHING,
     ) -> Point | None:
         """Evaluate a position, taking from `base` what has not `changed`. None has density 0."""
-        if abs(position[idamax(position)]) > LOG_LIMIT:
+        if np.abs(position).max() > LOG_LIMIT:
             return None
         misfit = self._misfit(position) if changed & PARAMETERS else base.misfit
         if misfit is None:
