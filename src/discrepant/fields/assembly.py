@@ -12,7 +12,7 @@ from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
 from discrepant.fields.magnitude import check_magnitude
 from discrepant.fields.matched import Matched
-from discrepant.fields.planning import Plan
+from discrepant.fields.planning import FieldPlan
 from discrepant.fields.spill import Spilled
 from discrepant.fields.streaming import Slab, SlabReader, empty_members, time_slabs
 from discrepant.fields.unit_matching import SINGLE
@@ -20,7 +20,7 @@ from discrepant.fields.unit_matching import SINGLE
 _SAMPLE = 500_000  # values for the check on magnitude
 
 
-def assemble(plan: Plan, labels: pd.Index, workers: int | None, notes: Notes) -> Matched:
+def assemble(plan: FieldPlan, labels: pd.Index, workers: int | None, notes: Notes) -> Matched:
     job, slabs = plan.job, time_slabs(plan.job)
     order = _order(plan, whole=len(slabs) == 1)
     members = empty_members((len(labels), math.prod(plan.sizes.values())), job.dtype)
@@ -49,7 +49,7 @@ def assemble(plan: Plan, labels: pd.Index, workers: int | None, notes: Notes) ->
     )
 
 
-def _order(plan: Plan, *, whole: bool) -> list[Hashable]:
+def _order(plan: FieldPlan, *, whole: bool) -> list[Hashable]:
     """The observations' order of dimensions. Time must lead if it is read in several slabs."""
     own = [dim for dim in plan.file_order if dim in plan.sizes]
     if not whole:
@@ -69,7 +69,7 @@ def _flat(
 
 
 def _labelled(
-    slabs: Sequence[Slab], plan: Plan, order: Sequence[Hashable]
+    slabs: Sequence[Slab], plan: FieldPlan, order: Sequence[Hashable]
 ) -> tuple[xr.DataArray, xr.DataArray, dict[str, xr.DataArray]]:
     def joined(parts: Sequence[Floats], name: str) -> xr.DataArray:
         values = np.concatenate(parts, dtype=float).reshape(tuple(plan.sizes.values()))
@@ -80,7 +80,7 @@ def _labelled(
     return observed, joined([slab.area for slab in slabs], "area"), errors
 
 
-def _check(members: Floats | Spilled, observed: Floats, plan: Plan, notes: Notes) -> None:
+def _check(members: Floats | Spilled, observed: Floats, plan: FieldPlan, notes: Notes) -> None:
     known = np.flatnonzero(~np.isnan(observed))
     if not len(known):
         raise InputError(
@@ -93,7 +93,7 @@ def _check(members: Floats | Spilled, observed: Floats, plan: Plan, notes: Notes
     check_magnitude(plan.job.name, sample, observed[columns], plan.sides, notes)
 
 
-def _without_rounding(members: Floats | Spilled, observed: Floats, plan: Plan) -> Floats:
+def _without_rounding(members: Floats | Spilled, observed: Floats, plan: FieldPlan) -> Floats:
     """Make an observation equal to members from which only rounding parts it.
 
     Where all members are alike, as over sea ice, the least difference would be a finding.

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from discrepant.core.arrays import Floats
+from discrepant.core.arrays import Floats, Variable
 
 type Direction = Literal["lat", "lon"]
 
@@ -33,16 +33,16 @@ _UNITS = {"lat": re.compile(r"degrees?_?n(orth)?"), "lon": re.compile(r"degrees?
 _BOUNDS = re.compile(r".*_(bnds|bounds|vertices)|(bounds|vertices)_.*")
 
 
-def attribute(variable: xr.Variable, key: str) -> str:
+def attribute(variable: Variable, key: str) -> str:
     """An attribute as text, wherever xarray's decoding has put it."""
     return str(variable.attrs.get(key, variable.encoding.get(key)) or "").strip()
 
 
-def units_of(variable: xr.Variable) -> str:
+def units_of(variable: Variable) -> str:
     return str(variable.attrs.get("units", variable.attrs.get("unit", ""))).strip()
 
 
-def direction(name: Hashable, variable: xr.Variable) -> Direction | None:
+def direction(name: Hashable, variable: Variable) -> Direction | None:
     """Whether a variable is the true latitude or longitude."""
     standard = attribute(variable, "standard_name")
     if standard.startswith(("grid_", "projection_")) or _BOUNDS.fullmatch(str(name)):
@@ -57,14 +57,14 @@ def direction(name: Hashable, variable: xr.Variable) -> Direction | None:
     return None
 
 
-def degrees(variable: xr.Variable, *, like: xr.Variable | None = None) -> Floats:
+def degrees(variable: Variable, *, like: Variable | None = None) -> Floats:
     """An angle's values. Bounds take their units from the coordinate that they are `like`."""
     values = np.asarray(variable.values, float)
     units = units_of(variable if like is None else like).lower()
     return np.degrees(values) if units.startswith("rad") else values
 
 
-def is_time(name: Hashable, variable: xr.Variable | None) -> bool:
+def is_time(name: Hashable, variable: Variable | None) -> bool:
     if str(name).lower() in _TIME_NAMES:
         return True
     return variable is not None and (
@@ -75,17 +75,17 @@ def is_time(name: Hashable, variable: xr.Variable | None) -> bool:
     )
 
 
-def counts_from_a_date(variable: xr.Variable) -> bool:
+def counts_from_a_date(variable: Variable) -> bool:
     return bool(re.search(rf" since |{SINCE}\d+-\d", units_of(variable)))
 
 
-def holds_dates(variable: xr.Variable) -> bool:
+def holds_dates(variable: Variable) -> bool:
     if variable.dtype.kind == "O" and variable.size:
         return hasattr(np.ravel(variable.values)[0], "calendar")
     return variable.dtype.kind == "M"
 
 
-def is_vertical(name: Hashable, variable: xr.Variable | None) -> bool:
+def is_vertical(name: Hashable, variable: Variable | None) -> bool:
     return str(name).lower() in _VERTICAL_NAMES or (
         variable is not None
         and (
@@ -96,13 +96,13 @@ def is_vertical(name: Hashable, variable: xr.Variable | None) -> bool:
     )
 
 
-def follows_terrain(level: xr.Variable) -> bool:
+def follows_terrain(level: Variable) -> bool:
     """Whether these are a model's own levels, whose values only resemble pressures or heights."""
     names = attribute(level, "standard_name") + attribute(level, "long_name")
     return "formula_terms" in level.attrs or bool(re.search("hybrid|sigma", names))
 
 
-def bounds_of(dataset: xr.Dataset, name: Hashable) -> xr.Variable | None:
+def bounds_of(dataset: xr.Dataset, name: Hashable) -> Variable | None:
     """A coordinate's cell bounds, with the corners last. Files often name ones that they lack."""
     coordinate = dataset.variables[name]
     named = attribute(coordinate, "climatology"), attribute(coordinate, "bounds")
@@ -120,7 +120,7 @@ def bounds_of(dataset: xr.Dataset, name: Hashable) -> xr.Variable | None:
     return None
 
 
-def area_name(dataset: xr.Dataset, variable: xr.Variable) -> Hashable | None:
+def area_name(dataset: xr.Dataset, variable: Variable) -> Hashable | None:
     stated = re.findall(r"area:\s*(\S+)", attribute(variable, "cell_measures"))
     names = {str(name).lower(): name for name in dataset.variables}
     return next((names[n.lower()] for n in (*stated, *_AREA_NAMES) if n.lower() in names), None)

@@ -14,7 +14,7 @@ from discrepant.core.notes import Notes
 from discrepant.fields.assembly import assemble
 from discrepant.fields.matched import Matched
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, FieldOptions
-from discrepant.fields.planning import Request, plan_variable
+from discrepant.fields.planning import FieldRequest, plan_variable
 from discrepant.fields.sources.headers import Header, read_headers, shown
 from discrepant.fields.sources.layouts import parse_selection
 from discrepant.fields.sources.members import Members, clash, find_members
@@ -59,12 +59,12 @@ def match(
     return [replace(each, traits=traits) for each in matched]
 
 
-def _request(options: FieldOptions, notes: Notes) -> Request:
+def _request(options: FieldOptions, notes: Notes) -> FieldRequest:
     seasons = parse_seasons(texts(options.seasons))
     time = TimeRequest(seasons, parse_period(options.period), options.period == ANY_PERIOD)
     boxes = options.boxes if isinstance(options.boxes, Mapping) else texts(options.boxes)
     masks = read_masks(options.masks, notes)
-    return Request(
+    return FieldRequest(
         time,
         Regions(zonal_bands(options.bands), parse_boxes(boxes), masks),
         parse_selection(options.select),
@@ -182,7 +182,7 @@ def _refuse_leads(*headers: Header) -> None:
 
 
 def _check_names(
-    request: Request, pairs: Sequence[Pair], members: Members, seen: Sequence[Header]
+    request: FieldRequest, pairs: Sequence[Pair], members: Members, seen: Sequence[Header]
 ) -> None:
     """An option that names nothing would otherwise do nothing, in silence."""
     names = [pair.name for pair in pairs]

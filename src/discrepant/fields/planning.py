@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
+from discrepant.core.arrays import Variable
 from discrepant.core.errors import InputError, counted, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.fields.options import ENSEMBLE, MAX_CELLS, OBSERVATIONS, Ancillary, Field
 from discrepant.fields.sources import layouts
 from discrepant.fields.sources.headers import Header, read_headers
-from discrepant.fields.sources.layouts import Layout
+from discrepant.fields.sources.layouts import FieldLayout
 from discrepant.fields.sources.members import Members
 from discrepant.fields.sources.reading import Recipe
 from discrepant.fields.sources.records import Record, Recorder, refuse_unlike_steps
@@ -40,7 +40,7 @@ MAX_STEP = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
+class FieldRequest:
     """The options, parsed."""
 
     time: TimeRequest
@@ -53,11 +53,11 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class FieldPlan:
     job: Job
     sizes: dict[Hashable, int]
     """The dimensions of the compared cells, in the order in which they are computed."""
-    coords: dict[Hashable, xr.Variable]
+    coords: dict[Hashable, Variable]
     file_order: tuple[Hashable, ...]
     """The observations' own order of dimensions."""
     units: str
@@ -69,22 +69,26 @@ class _Side:
     """What one side's files hold of a variable."""
 
     records: list[Record]
-    layout: Layout
+    layout: FieldLayout
     units: SideUnits
     member_dim: Hashable | None
     chunk: int
     """The number of members that the files store together."""
     file_order: tuple[Hashable, ...]
 
-    def recipe(self, layout: Layout, units: str, notes: Notes) -> Recipe:
+    def recipe(self, layout: FieldLayout, units: str, notes: Notes) -> Recipe:
         conversions, final = self.units.conversions(units, notes)
         formula = self.units.expression.formula
         return Recipe(self.units.place, layout, self.member_dim, conversions, formula, final)
 
 
 def plan_variable(
-    pair: Pair, members: Members, observations: Sequence[Header], request: Request, notes: Notes
-) -> Plan:
+    pair: Pair,
+    members: Members,
+    observations: Sequence[Header],
+    request: FieldRequest,
+    notes: Notes,
+) -> FieldPlan:
     errors = [each for each in request.ancillary if each.variable in (None, pair.name)]
     files = [*observations, *_error_headers(errors, observations)]
     runs = _side(ENSEMBLE, pair, members.groups, members.dim, [], request, notes)
@@ -114,7 +118,7 @@ def plan_variable(
         dtype=np.dtype(np.float32 if runs.units.is_single else float),
         chunk=runs.chunk,
     )
-    return Plan(job, sizes, coords, seen.file_order, units, (runs.units, seen.units))
+    return FieldPlan(job, sizes, coords, seen.file_order, units, (runs.units, seen.units))
 
 
 def _side(
@@ -123,7 +127,7 @@ def _side(
     groups: Sequence[Sequence[Header]],
     member_dim: Hashable | None,
     errors: Sequence[str],
-    request: Request,
+    request: FieldRequest,
     notes: Notes,
 ) -> _Side:
     is_ensemble = place == ENSEMBLE
@@ -137,8 +141,8 @@ def _side(
 
 
 def _compared_cells(
-    name: str, time: TimePlan, levels: Mapping[Hashable, xr.Variable | int], space: SpacePlan
-) -> tuple[dict[Hashable, int], dict[Hashable, xr.Variable]]:
+    name: str, time: TimePlan, levels: Mapping[Hashable, Variable | int], space: SpacePlan
+) -> tuple[dict[Hashable, int], dict[Hashable, Variable]]:
     """Their dimensions' lengths, and their coordinates."""
     dims = [*time.dims, *levels, *space.sizes]
     if twice := [dim for dim in dims if dims.count(dim) > 1]:
@@ -167,7 +171,7 @@ def _error_headers(errors: Sequence[Ancillary], observations: Sequence[Header]) 
 
 def _layout(
     record: Record, names: Sequence[str], member_dim: Hashable | None, place: str, notes: Notes
-) -> tuple[Layout, int, tuple[Hashable, ...]]:
+) -> tuple[FieldLayout, int, tuple[Hashable, ...]]:
     """The layout of the input with most cells, its members to a chunk, and all its dimensions."""
     found = []
     for name in names:
@@ -187,8 +191,8 @@ def _layout(
 
 
 def _prepared(
-    ours: Layout, theirs: Layout, request: Request, notes: Notes
-) -> tuple[Layout, Layout]:
+    ours: FieldLayout, theirs: FieldLayout, request: FieldRequest, notes: Notes
+) -> tuple[FieldLayout, FieldLayout]:
     ours, theirs = (replace(e, grid=with_areas(e.grid, request.cell_areas)) for e in (ours, theirs))
     ours, theirs = layouts.with_shared_grid(ours, theirs, notes)
     for dim, wanted in request.selection.items():

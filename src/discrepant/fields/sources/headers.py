@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from discrepant.core.arrays import Variable
 from discrepant.core.errors import InputError, refuse_above
 from discrepant.core.executor import run_tasks
 from discrepant.fields import cf
@@ -110,7 +111,7 @@ def _sharing(headers: Iterable[Header]) -> list[Header]:
     return kept
 
 
-def _entry(variable: xr.Variable) -> Entry:
+def _entry(variable: Variable) -> Entry:
     units, stored = cf.units_of(variable), np.dtype(variable.encoding.get("dtype", float))
     packing = abs(float(variable.encoding.get("scale_factor", 0))) * (stored.kind in "iu")
     said = " ".join(cf.attribute(variable, key) for key in ("standard_name", "long_name"))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from discrepant.core.arrays import Integers
+from discrepant.core.arrays import Integers, Variable
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.names import Texts, texts
 from discrepant.core.notes import Notes
@@ -20,10 +20,10 @@ from discrepant.fields.weights import as_text, shared_positions
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class FieldLayout:
     sizes: dict[Hashable, int]
     """The length of each dimension in the file, in the file's order."""
-    coords: dict[Hashable, xr.Variable]
+    coords: dict[Hashable, Variable]
     """The dimensions' coordinates, latitude and longitude, and single values such as a level."""
     grid: Grid
     kept: dict[Hashable, Integers]
@@ -38,7 +38,7 @@ class Layout:
     def labels(self, dim: Hashable) -> np.ndarray:
         return np.atleast_1d(self.coords[dim].values)[self.kept.get(dim, [0])]
 
-    def keeping(self, dim: Hashable, positions: Integers) -> Layout:
+    def keeping(self, dim: Hashable, positions: Integers) -> FieldLayout:
         """With only these of the kept positions of a dimension."""
         if dim not in self.kept:
             return self
@@ -47,7 +47,7 @@ class Layout:
 
 def read_layout(
     dataset: xr.Dataset, name: str, apart: Collection[Hashable], place: str, notes: Notes
-) -> Layout:
+) -> FieldLayout:
     """`apart` are the dimensions of members and time."""
     dataset = with_plain_places(dataset, apart, place)
     variable = dataset.variables[name]
@@ -61,7 +61,9 @@ def read_layout(
         if (each := dataset.variables.get(key)) is not None
     }
     kept = {dim: distinct.get(dim, np.arange(size)) for dim, size in sizes.items()}
-    return Layout(sizes, coords, grid, kept, tuple(dim for dim in sizes if dim not in grid.sizes))
+    return FieldLayout(
+        sizes, coords, grid, kept, tuple(dim for dim in sizes if dim not in grid.sizes)
+    )
 
 
 def parse_selection(select: Texts | Mapping[str, Any] | None) -> dict[str, Any]:
@@ -80,7 +82,7 @@ def parse_selection(select: Texts | Mapping[str, Any] | None) -> dict[str, Any]:
     return selection
 
 
-def selected(layout: Layout, dim: str, wanted: Any, place: str, notes: Notes) -> Layout:
+def selected(layout: FieldLayout, dim: str, wanted: Any, place: str, notes: Notes) -> FieldLayout:
     labels = layout.labels(dim) if dim in layout.coords else layout.kept[dim]
     units = cf.units_of(layout.coords[dim]) if dim in layout.coords else ""
     try:
@@ -104,10 +106,12 @@ def selected(layout: Layout, dim: str, wanted: Any, place: str, notes: Notes) ->
     return layout.keeping(dim, positions)
 
 
-def with_shared_grid(ensemble: Layout, observed: Layout, notes: Notes) -> tuple[Layout, Layout]:
+def with_shared_grid(
+    ensemble: FieldLayout, observed: FieldLayout, notes: Notes
+) -> tuple[FieldLayout, FieldLayout]:
     """A side with no latitudes takes the other's grid, if it has the same dimensions."""
 
-    def lent(bare: Layout, other: Layout, place: str) -> Layout:
+    def lent(bare: FieldLayout, other: FieldLayout, place: str) -> FieldLayout:
         dims = other.grid.sizes
         fits = dims and all(bare.sizes.get(dim) == size for dim, size in dims.items())
         labelled = [dim for dim in dims if dim in bare.coords and dim in other.coords]
@@ -123,11 +127,11 @@ def with_shared_grid(ensemble: Layout, observed: Layout, notes: Notes) -> tuple[
 
 
 def paired(
-    ensemble: Layout, observed: Layout, name: str, notes: Notes
-) -> tuple[Layout, Layout, dict[Hashable, xr.Variable | int]]:
+    ensemble: FieldLayout, observed: FieldLayout, name: str, notes: Notes
+) -> tuple[FieldLayout, FieldLayout, dict[Hashable, Variable | int]]:
     """Both layouts cut to the levels that they share, and those dimensions' labels or lengths."""
     partners = _partners(ensemble, observed)
-    shared: dict[Hashable, xr.Variable | int] = {}
+    shared: dict[Hashable, Variable | int] = {}
     for theirs, ours in partners.items():
         here, there = _common(ensemble, ours, observed, theirs, name, notes)
         ensemble, observed = ensemble.keeping(ours, here), observed.keeping(theirs, there)
@@ -139,7 +143,7 @@ def paired(
     return ensemble, _with_only(observed, list(shared), name, OBSERVATIONS), shared
 
 
-def _coordinate(layout: Layout, dim: Hashable, called: Hashable) -> xr.Variable | int:
+def _coordinate(layout: FieldLayout, dim: Hashable, called: Hashable) -> Variable | int:
     if dim not in layout.coords:
         return len(layout.kept[dim])
     attrs = {k: v for k, v in layout.coords[dim].attrs.items() if k in ("units", "positive")}
@@ -147,10 +151,10 @@ def _coordinate(layout: Layout, dim: Hashable, called: Hashable) -> xr.Variable 
     return xr.Variable((called,), as_text(labels) if labels.dtype.kind == "S" else labels, attrs)
 
 
-def _partners(ensemble: Layout, observed: Layout) -> dict[Hashable, Hashable]:
+def _partners(ensemble: FieldLayout, observed: FieldLayout) -> dict[Hashable, Hashable]:
     """The ensemble's name for each of the observations' dimensions and single levels."""
 
-    def vertical(layout: Layout, names: Sequence[Hashable]) -> list[Hashable]:
+    def vertical(layout: FieldLayout, names: Sequence[Hashable]) -> list[Hashable]:
         found = [name for name in names if cf.is_vertical(name, layout.coords.get(name))]
         return [name for name in found if name in layout.others] or found
 
@@ -168,7 +172,12 @@ def _partners(ensemble: Layout, observed: Layout) -> dict[Hashable, Hashable]:
 
 
 def _common(
-    ensemble: Layout, ours: Hashable, observed: Layout, theirs: Hashable, name: str, notes: Notes
+    ensemble: FieldLayout,
+    ours: Hashable,
+    observed: FieldLayout,
+    theirs: Hashable,
+    name: str,
+    notes: Notes,
 ) -> tuple[Integers, Integers]:
     """The kept positions, on each side, of the labels that both have."""
     if ours not in ensemble.coords or theirs not in observed.coords:
@@ -213,7 +222,9 @@ def _common(
     return here, there
 
 
-def _with_only(layout: Layout, others: Sequence[Hashable], name: str, place: str) -> Layout:
+def _with_only(
+    layout: FieldLayout, others: Sequence[Hashable], name: str, place: str
+) -> FieldLayout:
     """The layout with these dimensions, in this order. Any more must have a single value."""
     for dim in layout.others:
         if dim not in others and len(layout.kept[dim]) > 1:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 import pandas as pd
@@ -202,9 +202,14 @@ def _own_labels(group: list[Header], dim: Hashable | None) -> np.ndarray | None:
 def _differing(paths: list[str]) -> list[str]:
     """The words in which paths differ. A number keeps the word before it, as in run_007."""
     words = [_SEPARATORS.split(path) for path in paths]
-    start = len(os.path.commonprefix(words))  # noqa: RUF071
-    after = len(os.path.commonprefix([each[start:][::-1] for each in words]))  # noqa: RUF071
+    start = _alike_for(words)
+    after = _alike_for([each[start:][::-1] for each in words])
     numbers = all("".join(each[start : start + 1]).isdigit() for each in words)
     if numbers and start >= 2 and words[0][start - 1] in "_-" and words[0][start - 2].isalpha():
         start -= 2
     return ["".join(each[start : len(each) - after]) for each in words]
+
+
+def _alike_for(lists: list[list[str]]) -> int:
+    """The number of words with which all the lists begin."""
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False))))

@@ -13,8 +13,8 @@ from discrepant.core.errors import InputError, listing
 from discrepant.core.formula import Formula
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
-from discrepant.fields.sources.layouts import Layout
-from discrepant.fields.sources.records import Piece, Record, Track
+from discrepant.fields.sources.layouts import FieldLayout
+from discrepant.fields.sources.records import FilePart, Record, Track
 from discrepant.fields.space.axes import SAME_PLACE, folded
 from discrepant.fields.space.grids import cell_count
 from discrepant.fields.times.timelines import month_lengths
@@ -29,7 +29,7 @@ class Recipe:
     """How one side's values are made from its files."""
 
     place: str
-    layout: Layout
+    layout: FieldLayout
     member_dim: Hashable | None
     conversions: Mapping[str, Mapping[str, Conversion]]
     """For each variable to be read, the conversion for each label that a file gives it."""
@@ -105,7 +105,7 @@ class Reader:
             )
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
 
-    def _block(self, name: str, piece: Piece, steps: Integers) -> Floats:
+    def _block(self, name: str, piece: FilePart, steps: Integers) -> Floats:
         recipe, layout = self._recipe, self._recipe.layout
         with self._dataset(piece) as dataset:
             variable = dataset.variables[name]
@@ -127,7 +127,7 @@ class Reader:
         shape = leading[0], len(steps)
         return np.broadcast_to(values, (*shape, *lengths.values())).reshape(*shape, *recipe.cells)
 
-    def _member_positions(self, dataset: xr.Dataset, piece: Piece) -> Integers:
+    def _member_positions(self, dataset: xr.Dataset, piece: FilePart) -> Integers:
         dim = self._recipe.member_dim
         positions = np.arange(self._members.start, self._members.stop)
         origins = {id(p.origin) for track in self._record.tracks.values() for p in track.pieces}
@@ -140,7 +140,7 @@ class Reader:
         return _reordering(labels, self._member_labels, dim, piece)[positions]
 
     @contextmanager
-    def _dataset(self, piece: Piece) -> Iterator[xr.Dataset]:
+    def _dataset(self, piece: FilePart) -> Iterator[xr.Dataset]:
         key = id(piece.origin)
         if key not in self._open:
             if len(self._open) > len(self._record.tracks) + 1:
@@ -153,12 +153,12 @@ class Reader:
             yield self._open[key][1]
 
 
-def _on_disk(piece: Piece) -> bool:
+def _on_disk(piece: FilePart) -> bool:
     return isinstance(piece.origin, Path)
 
 
 def _positions(
-    dataset: xr.Dataset, name: str, piece: Piece, recipe: Recipe
+    dataset: xr.Dataset, name: str, piece: FilePart, recipe: Recipe
 ) -> dict[Hashable, Integers]:
     """What to read along each dimension but members and time, in this file's own order."""
     layout, variable = recipe.layout, dataset.variables[name]
@@ -196,7 +196,7 @@ def _positions(
     return positions
 
 
-def _axes(layout: Layout) -> list[Hashable]:
+def _axes(layout: FieldLayout) -> list[Hashable]:
     """The coordinates that alone describe their dimension."""
     dims = [each.dims for each in layout.coords.values()]
     return [key for key, each in layout.coords.items() if each.ndim == 1 == dims.count(each.dims)]
@@ -211,7 +211,11 @@ def _alike(values: np.ndarray, wanted: np.ndarray, tolerance: float | None) -> b
 
 
 def _reordering(
-    values: np.ndarray, wanted: np.ndarray, key: Hashable, piece: Piece, near: float | None = None
+    values: np.ndarray,
+    wanted: np.ndarray,
+    key: Hashable,
+    piece: FilePart,
+    near: float | None = None,
 ) -> Integers:
     """The position among `values` of each wanted one."""
     if np.array_equal(values, wanted):
@@ -222,7 +226,7 @@ def _reordering(
     return order
 
 
-def _other_coordinate(key: Hashable, piece: Piece) -> InputError:
+def _other_coordinate(key: Hashable, piece: FilePart) -> InputError:
     return InputError(f"{key} in {piece.place} is not the same as in the files before it.")
 
 

@@ -19,7 +19,7 @@ from discrepant.io.gridded import Origin
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class FilePart:
     """A file's part of one variable."""
 
     origin: Origin
@@ -32,7 +32,7 @@ class Piece:
 class Track:
     """Where each time step of one variable lies."""
 
-    pieces: Sequence[Piece]
+    pieces: Sequence[FilePart]
     piece: Integers
     step: Integers
     """The position of each step within its piece."""
@@ -77,10 +77,10 @@ class Recorder:
             raise InputError(f"There is no variable {name!r} in {headers[0].name}.")
         parts = [each for header in holders if (each := header.stamps_of(name)) is not None]
         if len(parts) < len(holders):
-            piece = Piece(holders[0].origin, holders[0].name, None, holders[0].entries[name])
+            piece = FilePart(holders[0].origin, holders[0].name, None, holders[0].entries[name])
             return Track([piece], np.zeros(1, int), np.zeros(1, int)), None
         pieces = [
-            Piece(header.origin, header.name, part.dim, header.entries[name])
+            FilePart(header.origin, header.name, part.dim, header.entries[name])
             for header, part in zip(holders, parts, strict=True)
         ]
         key = tuple(part.fingerprint for part in parts)

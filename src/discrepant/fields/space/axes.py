@@ -14,7 +14,7 @@ SAME_PLACE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Axis:
+class GridAxis:
     name: Direction
     dim: Hashable | None
     """None for a single value that is no dimension."""
@@ -46,7 +46,7 @@ class Axis:
         """Each cell's share of the globe's area, along this axis. A point has 1."""
         return np.ones(1) if self.is_point else np.diff(self._measure(self.bounds))[:, 0]
 
-    def take(self, cells: Integers) -> Axis:
+    def take(self, cells: Integers) -> GridAxis:
         return replace(self, centres=self.centres[cells], bounds=self.bounds[cells])
 
     def shares_within(self, intervals: Floats) -> Weights:
@@ -70,7 +70,7 @@ class Axis:
         inside = (past >= 0) & (past <= np.diff(self.bounds)[order[at], 0] + 2 * SAME_PLACE)
         return np.where(inside, order[at], -1)
 
-    def weights_onto(self, target: Axis) -> Weights:
+    def weights_onto(self, target: GridAxis) -> Weights:
         """The share of each target cell that each of these cells makes up."""
         if target.is_point:
             (cell,) = self.cells_at(target.centres)
@@ -84,7 +84,7 @@ class Axis:
         return degrees / 360 if self.name == "lon" else np.sin(np.radians(degrees)) / 2
 
 
-def same_centres(this: Axis, that: Axis) -> tuple[Integers, Integers]:
+def same_centres(this: GridAxis, that: GridAxis) -> tuple[Integers, Integers]:
     """Where the centres that both axes have lie in each, in the order of `that`."""
     centres = (
         folded(axis.centres) if axis.name == "lon" else axis.centres for axis in (this, that)

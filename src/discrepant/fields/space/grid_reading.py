@@ -5,11 +5,17 @@ from collections.abc import Collection, Hashable, Sequence
 import numpy as np
 import xarray as xr
 
-from discrepant.core.arrays import Floats, Integers
+from discrepant.core.arrays import Floats, Integers, Variable
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
-from discrepant.fields.space.axes import SAME_PLACE, Axis, distinct, midway_bounds, usable_bounds
+from discrepant.fields.space.axes import (
+    SAME_PLACE,
+    GridAxis,
+    distinct,
+    midway_bounds,
+    usable_bounds,
+)
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered
 from discrepant.fields.space.sphere import polygon_areas, spanned_areas, unrotated
 
@@ -32,7 +38,7 @@ def read_grid(
     if lat is not None and not _is_latitude_axis(dataset.variables[lat]):
         notes.add(f"{lat} in {place} is not a row of latitudes, so no grid was assumed.")
         return Rectilinear(), {}
-    axes: dict[str, Axis] = {}
+    axes: dict[str, GridAxis] = {}
     kept: dict[Hashable, Integers] = {}
     found_for: dict[cf.Direction, Hashable | None] = {"lat": lat, "lon": lon}
     for direction, found in found_for.items():
@@ -71,7 +77,7 @@ def with_plain_places(dataset: xr.Dataset, apart: Collection[Hashable], place: s
 
 
 def coordinate_name(
-    dataset: xr.Dataset, variable: xr.Variable, dims: Sequence[Hashable], direction: str
+    dataset: xr.Dataset, variable: Variable, dims: Sequence[Hashable], direction: str
 ) -> Hashable | None:
     """A variable's latitude or longitude. Of several, it is the one that the variable names."""
     named = cf.attribute(variable, "coordinates").split()
@@ -85,13 +91,13 @@ def coordinate_name(
     return max(candidates, key=lambda n: (dataset.variables[n].ndim, n in named), default=None)
 
 
-def _is_latitude_axis(variable: xr.Variable) -> bool:
+def _is_latitude_axis(variable: Variable) -> bool:
     values = np.ravel(cf.degrees(variable))
     on_globe = variable.ndim < 2 and (abs(values) <= 90 + SAME_PLACE).all()
     return bool(on_globe and len(np.unique(values)) == len(values))
 
 
-def _is_averaged(dataset: xr.Dataset, variable: xr.Variable, name: Hashable) -> bool:
+def _is_averaged(dataset: xr.Dataset, variable: Variable, name: Hashable) -> bool:
     """Whether a single value is only what an average over the axis left behind."""
     coordinate = dataset.variables[name]
     methods = " ".join(cf.attribute(each, "cell_methods") for each in (variable, coordinate))
@@ -100,7 +106,7 @@ def _is_averaged(dataset: xr.Dataset, variable: xr.Variable, name: Hashable) -> 
 
 def _axis(
     dataset: xr.Dataset, name: Hashable, direction: cf.Direction, place: str, notes: Notes
-) -> tuple[Axis, Integers]:
+) -> tuple[GridAxis, Integers]:
     coordinate = dataset.variables[name]
     centres = np.atleast_1d(cf.degrees(coordinate))
     if coordinate.ndim > 1 or not (abs(centres) <= 720).all():
@@ -119,14 +125,14 @@ def _axis(
             notes.add(f"The bounds of {name} in {place} do not fit it, and were not used.")
     dim = coordinate.dims[0] if coordinate.dims else None
     if bounds is not None:
-        return Axis(direction, dim, centres[kept], bounds, stated=True), kept
+        return GridAxis(direction, dim, centres[kept], bounds, stated=True), kept
     bounds = midway_bounds(direction, centres[kept], closed=bool(repeats))
-    return Axis(direction, dim, centres[kept], bounds), kept
+    return GridAxis(direction, dim, centres[kept], bounds), kept
 
 
 def _scattered(
     dataset: xr.Dataset,
-    variable: xr.Variable,
+    variable: Variable,
     lat: Hashable,
     lon: Hashable,
     place: str,
@@ -155,7 +161,7 @@ def _scattered(
     return Scattered(sizes, (latitudes, longitudes), area, _labels(dataset, dims))
 
 
-def cell_areas(area: xr.Variable, dims: Sequence[Hashable]) -> Floats | None:
+def cell_areas(area: Variable, dims: Sequence[Hashable]) -> Floats | None:
     """Each cell's share of the total, if the variable lies on these dimensions."""
     if not set(dims) <= set(area.dims):
         return None
@@ -168,7 +174,7 @@ def _shares(areas: Floats) -> Floats | None:
     return areas / areas.sum() if areas.any() else None
 
 
-def _labels(dataset: xr.Dataset, dims: Sequence[Hashable]) -> dict[Hashable, xr.Variable]:
+def _labels(dataset: xr.Dataset, dims: Sequence[Hashable]) -> dict[Hashable, Variable]:
     return {
         dim: xr.Variable((dim,), dataset.variables[dim].values)
         for dim in dims
@@ -176,7 +182,7 @@ def _labels(dataset: xr.Dataset, dims: Sequence[Hashable]) -> dict[Hashable, xr.
     }
 
 
-def _rotated(dataset: xr.Dataset, variable: xr.Variable) -> Scattered | None:
+def _rotated(dataset: xr.Dataset, variable: Variable) -> Scattered | None:
     mapping = dataset.variables.get(cf.attribute(variable, "grid_mapping"))
     if mapping is None or cf.attribute(mapping, "grid_mapping_name") != _ROTATED:
         return None
@@ -192,8 +198,8 @@ def _rotated(dataset: xr.Dataset, variable: xr.Variable) -> Scattered | None:
     lat, lon = (cf.degrees(dataset.variables[dim]) for dim in dims)
     lon = lon - float(mapping.attrs.get("north_pole_grid_longitude", 0))
     plain = Rectilinear(
-        Axis("lat", dims[0], lat, midway_bounds("lat", lat)),
-        Axis("lon", dims[1], lon, midway_bounds("lon", lon)),
+        GridAxis("lat", dims[0], lat, midway_bounds("lat", lat)),
+        GridAxis("lon", dims[1], lon, midway_bounds("lon", lon)),
     )
     places = unrotated(*plain.places, *np.array(pole, float).ravel())
     return Scattered(plain.sizes, places, _shares(plain.area), _labels(dataset, dims))

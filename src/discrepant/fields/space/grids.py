@@ -8,9 +8,9 @@ import numpy as np
 import xarray as xr
 from scipy import sparse
 
-from discrepant.core.arrays import Floats, Integers
+from discrepant.core.arrays import Floats, Integers, Variable
 from discrepant.core.errors import InputError
-from discrepant.fields.space.axes import Axis
+from discrepant.fields.space.axes import GridAxis
 from discrepant.fields.space.sphere import nearest, unit_vectors
 from discrepant.fields.weights import Weights
 
@@ -21,11 +21,11 @@ _UNITS = {"lat": {"units": "degrees_north"}, "lon": {"units": "degrees_east"}}
 class Rectilinear:
     """Rows of latitude by columns of longitude. A zonal mean has no `lon`, and a table neither."""
 
-    lat: Axis | None = None
-    lon: Axis | None = None
+    lat: GridAxis | None = None
+    lon: GridAxis | None = None
 
     @property
-    def axes(self) -> list[Axis]:
+    def axes(self) -> list[GridAxis]:
         return [axis for axis in (self.lat, self.lon) if axis is not None]
 
     @property
@@ -46,7 +46,7 @@ class Rectilinear:
         return lat.ravel(), lon.ravel()
 
     @property
-    def coords(self) -> dict[Hashable, xr.Variable]:
+    def coords(self) -> dict[Hashable, Variable]:
         return {
             axis.name: xr.Variable(axis.name, axis.centres, _UNITS[axis.name])
             if axis.dim is not None
@@ -81,11 +81,11 @@ class Scattered:
     places: tuple[Floats, Floats]
     area: Floats | None
     """Each cell's share of the grid, if that is known."""
-    labels: dict[Hashable, xr.Variable] = field(default_factory=dict)
+    labels: dict[Hashable, Variable] = field(default_factory=dict)
     """The coordinates of its dimensions, such as the names of stations."""
 
     @property
-    def coords(self) -> dict[Hashable, xr.Variable]:
+    def coords(self) -> dict[Hashable, Variable]:
         shape = tuple(self.sizes.values())
         return self.labels | {
             name: xr.Variable(tuple(self.sizes), values.reshape(shape), _UNITS[name])

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 from scipy import sparse
 
-from discrepant.core.arrays import Floats
+from discrepant.core.arrays import Floats, Variable
 from discrepant.core.errors import InputError, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.core.paths import expanded
@@ -44,13 +44,14 @@ class Mask:
                 )
             shares = self.shares
         elif isinstance(self.grid, Rectilinear) and isinstance(grid, Rectilinear):
-            pairs = zip(self.grid.axes, grid.axes, strict=True)
-            shares = self.shares @ sparse.kron(*(a.weights_onto(b) for a, b in pairs), "csr").T
+            lat, lon = (a.weights_onto(b) for a, b in zip(self.grid.axes, grid.axes, strict=True))
+            shares = self.shares @ sparse.kron(lat, lon, "csr").T
         else:
             cells = self.grid.cells_at(*grid.places)
             shares = self.shares[:, np.maximum(cells, 0)] @ sparse.diags_array(1.0 * (cells >= 0))
         if self.grid is not None and cell_count(self.grid) != cell_count(grid):
             notes.add(f"Regridded the mask of {listing(self.names, most=3)} to the data's grid.")
+        assert grid.area is not None
         return (shares @ sparse.diags_array(grid.area)).tocsr()
 
 
@@ -131,18 +132,18 @@ def _mask(dataset: xr.Dataset, name: str, label: str | None, notes: Notes) -> Ma
     return Mask(names, shares, grid if is_map(grid) else None, sizes)
 
 
-def _is_numbered(values: Floats, variable: xr.Variable) -> bool:
+def _is_numbered(values: Floats, variable: Variable) -> bool:
     known = values[np.isfinite(values)]
     if "flag_meanings" in variable.attrs:
         return True
     return bool((known % 1 == 0).all() and (known > 1).any() and not _in_percent(variable))
 
 
-def _in_percent(variable: xr.Variable) -> bool:
+def _in_percent(variable: Variable) -> bool:
     return cf.units_of(variable).lower() in ("%", "percent")
 
 
-def _shares(values: Floats, variable: xr.Variable, title: str) -> Weights:
+def _shares(values: Floats, variable: Variable, title: str) -> Weights:
     shares = np.nan_to_num(values) / (100 if _in_percent(variable) else 1)
     if shares.min() < -1e-6 or shares.max() > 1 + 1e-6:
         raise InputError(
@@ -152,7 +153,7 @@ def _shares(values: Floats, variable: xr.Variable, title: str) -> Weights:
     return sparse.csr_array(np.clip(shares, 0, 1))
 
 
-def _numbered(values: Floats, variable: xr.Variable, title: str) -> tuple[list[str], Weights]:
+def _numbered(values: Floats, variable: Variable, title: str) -> tuple[list[str], Weights]:
     """A region for each of CF's flag values or, without those, for each number but 0."""
     numbers = np.ravel(variable.attrs.get("flag_values", []))
     names = cf.attribute(variable, "flag_meanings").split()

@@ -4,9 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
-import xarray as xr
 
-from discrepant.core.arrays import Booleans, Floats, Integers
+from discrepant.core.arrays import Booleans, Floats, Integers, Variable
 from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
@@ -38,7 +37,7 @@ class SpacePlan:
     observed: SpaceSide
     sizes: dict[Hashable, int]
     """The dimensions of the compared cells."""
-    coords: dict[Hashable, xr.Variable]
+    coords: dict[Hashable, Variable]
     cell_area: Floats
     """Of the observations' cells, after regridding."""
     region_areas: Weights | None = None

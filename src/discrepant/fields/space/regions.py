@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 from scipy import sparse
 
-from discrepant.core.arrays import Floats
+from discrepant.core.arrays import Floats, Variable
 from discrepant.core.errors import InputError, counted, listing, refuse_above
 from discrepant.core.notes import Notes
 from discrepant.core.text import degrees
@@ -70,8 +70,8 @@ class Regions:
         notes.add(f"Took area-weighted means over {counted(len(areas) - len(empty), 'region')}.")
         return np.flatnonzero(areas)
 
-    def coords(self, kept: np.ndarray) -> dict[Hashable, xr.Variable]:
-        coords: dict[Hashable, xr.Variable] = {
+    def coords(self, kept: np.ndarray) -> dict[Hashable, Variable]:
+        coords: dict[Hashable, Variable] = {
             "region": xr.Variable("region", np.array(self.names)[kept])
         }
         if len(self.bands) == len(self.names):

@@ -10,7 +10,7 @@ from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
-from discrepant.fields.space.axes import SAME_PLACE, Axis, same_centres
+from discrepant.fields.space.axes import SAME_PLACE, GridAxis, same_centres
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count, is_map
 from discrepant.fields.space.sphere import nearest, unit_vectors
 from discrepant.fields.weights import Means, Weights, picking
@@ -32,7 +32,7 @@ class Regridding:
 
 @dataclass(frozen=True, eq=False)
 class _SharedAxis:
-    axis: Axis | None
+    axis: GridAxis | None
     ensemble: Weights
     observed: Weights
     regridded: tuple[str, ...] = ()
@@ -85,7 +85,7 @@ def _shape(grid: Rectilinear) -> str:
 
 
 def _shared_axis(
-    ensemble: Axis | None, observed: Axis | None, favour: float, notes: Notes
+    ensemble: GridAxis | None, observed: GridAxis | None, favour: float, notes: Notes
 ) -> _SharedAxis:
     one = picking(np.zeros(1, int), 1)
     if ensemble is None or observed is None:
@@ -106,11 +106,11 @@ def _shared_axis(
     return _same_cells(ensemble, observed, notes) or _onto(ensemble, observed, on_ensemble, notes)
 
 
-def _lone(axis: Axis) -> Axis | None:
+def _lone(axis: GridAxis) -> GridAxis | None:
     return replace(axis, dim=None) if len(axis) == 1 else None
 
 
-def _mean_over(axis: Axis, place: str, notes: Notes) -> Weights:
+def _mean_over(axis: GridAxis, place: str, notes: Notes) -> Weights:
     other = OBSERVATIONS if place == ENSEMBLE else ENSEMBLE
     if len(axis) > 1:
         if axis.name == "lat":
@@ -126,7 +126,7 @@ def _lacking(what: str, place: str) -> InputError:
     )
 
 
-def _same_cells(ensemble: Axis, observed: Axis, notes: Notes) -> _SharedAxis | None:
+def _same_cells(ensemble: GridAxis, observed: GridAxis, notes: Notes) -> _SharedAxis | None:
     """Cells that both sides have, perhaps in another order or over a smaller region."""
     here, there = same_centres(ensemble, observed)
     if not len(here):
@@ -134,7 +134,7 @@ def _same_cells(ensemble: Axis, observed: Axis, notes: Notes) -> _SharedAxis | N
     picked = len(here) == len(observed) and observed.is_uneven and not observed.stated
     if len(here) < max(len(ensemble), len(observed)) and not picked:
         widths = np.diff(ensemble.bounds[here]) / np.maximum(np.diff(observed.bounds[there]), 1e-30)
-        inside = min((ensemble.cells_at(observed.centres) >= 0).sum(), len(ensemble))
+        inside = min(int((ensemble.cells_at(observed.centres) >= 0).sum()), len(ensemble))
         if abs(np.median(widths) - 1) > 0.05 or len(here) < inside:
             return None
     axis = observed.take(there)
@@ -145,7 +145,7 @@ def _same_cells(ensemble: Axis, observed: Axis, notes: Notes) -> _SharedAxis | N
     return _SharedAxis(axis, picking(here, len(ensemble)), picking(there, len(observed)))
 
 
-def _onto(ensemble: Axis, observed: Axis, on_ensemble: bool, notes: Notes) -> _SharedAxis:
+def _onto(ensemble: GridAxis, observed: GridAxis, on_ensemble: bool, notes: Notes) -> _SharedAxis:
     target, source = (ensemble, observed) if on_ensemble else (observed, ensemble)
     weights = source.weights_onto(target)
     cells = np.flatnonzero(weights.sum(axis=1) >= LEAST_COVER - 1e-6)
@@ -169,7 +169,7 @@ def _onto(ensemble: Axis, observed: Axis, on_ensemble: bool, notes: Notes) -> _S
     return _SharedAxis(axis, weights[cells], own, regridded)
 
 
-def _note_extent(axis: Axis, ensemble: Axis, observed: Axis, notes: Notes) -> None:
+def _note_extent(axis: GridAxis, ensemble: GridAxis, observed: GridAxis, notes: Notes) -> None:
     if axis.shares.sum() < 0.999 * max(ensemble.shares.sum(), observed.shares.sum()):
         notes.add(f"Kept the {counted(len(axis), _WORDS[axis.name])} that both sides cover.")
 

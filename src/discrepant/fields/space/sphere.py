@@ -48,4 +48,4 @@ def nearest(points: Floats, places: Floats) -> tuple[Integers, Floats]:
     far = 9.0  # for what has no position, such as an ocean model's land
     tree = KDTree(np.nan_to_num(points, nan=far))
     chords, positions = tree.query(np.nan_to_num(places, nan=-far))
-    return positions, chords
+    return np.asarray(positions), np.asarray(chords)

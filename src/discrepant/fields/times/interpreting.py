@@ -125,7 +125,7 @@ def _cycle(stamps: Stamps, calendar: Calendar, place: str) -> Cycle:
         seasons = tuple(Season(int(date - length // 2) % 12, length) for date in dates)
     else:
         seasons = tuple(_season_between(start, end) for start, end in np.round(dates))
-        span = np.round(dates.min()), np.round(dates.max())
+        span = float(np.round(dates.min())), float(np.round(dates.max()))
         if len(dates) == 12 and set(seasons) == {YEAR}:  # NOAA's end where the last month begins
             seasons, span = (
                 tuple(Season(int(start) % 12, 1) for start in starts),

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -26,8 +25,6 @@ from discrepant.fields.times.timelines import (
 )
 from discrepant.fields.weights import Weights, picking
 
-Kind = TypeVar("Kind")
-
 
 @dataclass(frozen=True)
 class TimeRequest:
@@ -38,7 +35,7 @@ class TimeRequest:
 
 
 @dataclass(frozen=True)
-class _Side:
+class _SideTimes:
     place: str
     lines: Mapping[Timeline, int]
     """The timelines, and how many members have each."""
@@ -47,7 +44,7 @@ class _Side:
     def usual(self) -> Timeline:
         return max(self.lines, key=lambda line: self.lines[line])
 
-    def of(self, kind: type[Kind]) -> dict[Kind, int]:
+    def of[Kind](self, kind: type[Kind]) -> dict[Kind, int]:
         return {line: count for line, count in self.lines.items() if isinstance(line, kind)}
 
 
@@ -55,7 +52,7 @@ def plan_time(
     ensemble: Mapping[Timeline, int], observed: Timeline, request: TimeRequest, notes: Notes
 ) -> TimePlan:
     """`ensemble` gives each distinct timeline, and the number of members that have it."""
-    runs, seen = _Side(ENSEMBLE, ensemble), _Side(OBSERVATIONS, {observed: 1})
+    runs, seen = _SideTimes(ENSEMBLE, ensemble), _SideTimes(OBSERVATIONS, {observed: 1})
     usual = runs.usual
     if len(stated := {line.season.name for line in runs.of(Mean) if line.season}) > 1:
         raise InputError(
@@ -106,14 +103,14 @@ def _same_years(
     for line in (*ensemble, observed):
         place = OBSERVATIONS if line is observed else ENSEMBLE
         parts = [means.by_month(line, season, each, place) for season, each in used.items()]
-        if all(part is not None for part in parts):
-            weights[line] = sparse.vstack(parts, format="csr")
+        if len(found := [part for part in parts if part is not None]) == len(parts):
+            weights[line] = sparse.vstack(found, format="csr")
     times = np.repeat(np.arange(len(used)), [len(each) for each in used.values()])
     monthly = all(line.step <= LONGEST_MONTH for line in ensemble)
     return TimePlan(weights, times, means.season_labels(request.seasons), monthly)
 
 
-def _snapshot(runs: _Side, seen: _Side, notes: Notes) -> TimePlan | None:
+def _snapshot(runs: _SideTimes, seen: _SideTimes, notes: Notes) -> TimePlan | None:
     """One side's only time is exactly one of the other side's steps."""
     for single, record in (runs, seen), (seen, runs):
         line, series = single.usual, record.of(Series)
@@ -136,7 +133,9 @@ def _snapshot(runs: _Side, seen: _Side, notes: Notes) -> TimePlan | None:
     return None
 
 
-def _by_time_of_year(runs: _Side, seen: _Side, request: TimeRequest, notes: Notes) -> TimePlan:
+def _by_time_of_year(
+    runs: _SideTimes, seen: _SideTimes, request: TimeRequest, notes: Notes
+) -> TimePlan:
     """At least one side has no particular years, so the parts are months of the year."""
     seasons = request.seasons or _seasons_on_offer(runs, seen, request, notes)
     weights: dict[Timeline, Weights] = {}
@@ -164,7 +163,7 @@ def _is_monthly(line: Timeline) -> bool:
 
 
 def _seasons_on_offer(
-    runs: _Side, seen: _Side, request: TimeRequest, notes: Notes
+    runs: _SideTimes, seen: _SideTimes, request: TimeRequest, notes: Notes
 ) -> tuple[Season, ...]:
     """What to compare when no season is asked for. Nothing means the mean over all time."""
     lines = seen.usual, runs.usual
@@ -182,14 +181,14 @@ def _seasons_on_offer(
     return shared or offered
 
 
-def _has(side: _Side, season: Season, request: TimeRequest) -> bool:
+def _has(side: _SideTimes, season: Season, request: TimeRequest) -> bool:
     if isinstance(side.usual, Cycle):
         return means.from_cycle(side.usual, season) is not None
     months = means.months_covered(side.of(Series), request.period)
     return bool(np.isin(season.months, months % 12).all())
 
 
-def _years_to_use(side: _Side, other: _Side, request: TimeRequest, notes: Notes) -> Span:
+def _years_to_use(side: _SideTimes, other: _SideTimes, request: TimeRequest, notes: Notes) -> Span:
     """The years that the other side is a mean of, if this record has them."""
     span = other.usual.span if isinstance(other.usual, Mean | Cycle) else None
     if not (span and side.of(Series)) or request.any_years or np.isfinite(request.period).any():
@@ -202,7 +201,7 @@ def _years_to_use(side: _Side, other: _Side, request: TimeRequest, notes: Notes)
 
 
 def _check_mean(
-    line: Mean, seasons: Sequence[Season], place: str, other: _Side, notes: Notes
+    line: Mean, seasons: Sequence[Season], place: str, other: _SideTimes, notes: Notes
 ) -> None:
     names = listing(season.name for season in seasons)
     if len(seasons) > 1:
@@ -217,17 +216,19 @@ def _check_mean(
         notes.add(f"With no time axis, the values of {place} were taken to be {kind}.")
 
 
-def _as_they_are(side: _Side, parts: int) -> dict[Timeline, Weights]:
+def _as_they_are(side: _SideTimes, parts: int) -> dict[Timeline, Weights]:
     return dict.fromkeys(side.of(Mean), picking(np.zeros(parts, int), 1))
 
 
-def _from_cycles(side: _Side, seasons: Sequence[Season], notes: Notes) -> dict[Timeline, Weights]:
+def _from_cycles(
+    side: _SideTimes, seasons: Sequence[Season], notes: Notes
+) -> dict[Timeline, Weights]:
     weights: dict[Timeline, Weights] = {}
     for cycle in side.of(Cycle):
         parts = [means.from_cycle(cycle, season) for season in seasons]
         lacking = [season.name for season, part in zip(seasons, parts, strict=True) if part is None]
         if not lacking:
-            weights[cycle] = sparse.vstack(parts, format="csr")
+            weights[cycle] = sparse.vstack([e for e in parts if e is not None], format="csr")
         elif cycle is side.usual:
             has = listing((season.name for season in cycle.seasons), most=12)
             raise InputError(
@@ -245,7 +246,7 @@ def _from_cycles(side: _Side, seasons: Sequence[Season], notes: Notes) -> dict[T
 
 
 def _from_series(
-    side: _Side, seasons: Sequence[Season], request: TimeRequest, notes: Notes
+    side: _SideTimes, seasons: Sequence[Season], request: TimeRequest, notes: Notes
 ) -> dict[Timeline, Weights]:
     months = means.months_covered(side.of(Series), request.period)
     parts: dict[Series, list[Weights]] = {line: [] for line in side.of(Series)}

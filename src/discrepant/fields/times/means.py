@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from scipy import sparse
 
-from discrepant.core.arrays import Floats, Integers
+from discrepant.core.arrays import Floats, Integers, Variable
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 from discrepant.fields.times.calendars import span_text
@@ -16,7 +16,7 @@ from discrepant.fields.times.timelines import LONGEST_MONTH, Cycle, Series, Span
 from discrepant.fields.weights import Weights, picking, scaled
 
 
-def season_labels(seasons: Sequence[Season]) -> xr.Variable:
+def season_labels(seasons: Sequence[Season]) -> Variable:
     return xr.Variable("season", [season.name for season in seasons])
 
 

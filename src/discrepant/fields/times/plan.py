@@ -4,9 +4,8 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-import xarray as xr
 
-from discrepant.core.arrays import Booleans, Integers
+from discrepant.core.arrays import Booleans, Integers, Variable
 from discrepant.core.errors import InputError
 from discrepant.fields.times.calendars import span_text
 from discrepant.fields.times.timelines import Series, Timeline
@@ -27,7 +26,7 @@ class TimePlan:
     """The weight of each step in each part. Members whose timeline is not here are left out."""
     times: Integers
     """The compared time that each part belongs to, counted from 0."""
-    coordinate: xr.Variable | None = None
+    coordinate: Variable | None = None
     """The labels of the compared times, or None for a single mean."""
     ensemble_has_parts: bool = True
 
