@@ -11,11 +11,11 @@ import xarray as xr
 from scipy.stats import binom, norm, t
 
 from discrepant import Covariance, Sampler
-from discrepant.ensemble import describe
-from discrepant.ensemble.diagnostic import diagnose
-from discrepant.ensemble.pieces import gather, pieces
-from discrepant.ensemble.pooled import pooled_tests
-from discrepant.ensemble.prepare import prepare
+from discrepant.ensemble.data.pieces import gather, pieces
+from discrepant.ensemble.data.prepare import prepare
+from discrepant.ensemble.inference.pooled import pooled_tests
+from discrepant.ensemble.published import describe
+from discrepant.ensemble.published.diagnostic import diagnose
 from studies._common import DATA, print_table, replicate
 
 LEVEL = 0.05

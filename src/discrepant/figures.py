@@ -10,8 +10,8 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.axes import Axes
 
-from discrepant.calibration.emulation import Emulator
-from discrepant.calibration.result import ConstrainResult
+from discrepant.calibration.emulation.api import Emulator
+from discrepant.calibration.matching.result import ConstrainResult
 from discrepant.ensemble.result import CheckResult
 from discrepant.report.plots import chains, decisions, effects, fields, members, region
 from discrepant.report.plots.inclusion import (

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from discrepant.calibration.designs import design
+from discrepant.calibration.parameters.designs import design
 from discrepant.cli.app import app
 from discrepant.core.errors import InputError
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.special import gamma
 
-from discrepant.calibration.complete import complete_block
-from discrepant.calibration.findings import shares_alone
-from discrepant.calibration.search import find_region, spread_out
+from discrepant.calibration.emulation.complete import complete_block
+from discrepant.calibration.matching.findings import shares_alone
+from discrepant.calibration.matching.search import find_region, spread_out
 
 
 def search(score, dimensions, cut, rng, **options):

@@ -9,7 +9,7 @@ import xarray as xr
 from distributed import Client, LocalCluster, SchedulerPlugin
 
 import discrepant
-from discrepant.ensemble import pieces
+from discrepant.ensemble.data import pieces
 from discrepant.examples import precipitation
 
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from discrepant import Covariance, Gaussian, InputError, Relative, Sampler, Uniform, resample
-from discrepant.ensemble.correlation import Signed, Smooth
-from discrepant.ensemble.error_specs import error_specs, stated_correlation
+from discrepant.ensemble.errors.correlation import Signed, Smooth
+from discrepant.ensemble.errors.specs import error_specs, stated_correlation
 
 DRAWS = 4000
 NOISE = 4 / np.sqrt(DRAWS)  # four standard errors of a correlation

@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 from discrepant import Covariance, Gaussian
-from discrepant.ensemble import pieces
+from discrepant.ensemble.data import pieces
 from discrepant.examples import precipitation
 
 SHAPE = 6, 12

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import discrepant
 from discrepant import InputError
-from discrepant.ensemble.prepare import prepare
+from discrepant.ensemble.data.prepare import prepare
 
 
 def same(first, second):

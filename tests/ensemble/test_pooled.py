@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import binom
 
 import discrepant
-from discrepant.ensemble import pieces
+from discrepant.ensemble.data import pieces
 
 LEVEL = 0.05
 

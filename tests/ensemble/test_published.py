@@ -8,8 +8,8 @@ from scipy.special import ndtr
 
 import discrepant
 from discrepant import diagnostic_test, distances, resample, scalar_test
-from discrepant.ensemble import pieces
-from discrepant.ensemble.normal import normal_below
+from discrepant.ensemble.data import pieces
+from discrepant.ensemble.errors.normal import normal_below
 from discrepant.examples import precipitation
 
 ERRORS = {

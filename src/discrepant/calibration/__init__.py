@@ -1,1 +1,1 @@
-"""The verbs `constrain` and `design`."""
+"""The verbs that work on parameters: `design`, `emulate` and `constrain`."""

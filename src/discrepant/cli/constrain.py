@@ -58,7 +58,7 @@ def constrain(
 
     Runs check, sets aside the outputs with structural error, and matches an emulator to the rest.
     """
-    from discrepant.calibration import api
+    from discrepant.calibration.matching import api
 
     run_analysis(
         lambda: api.constrain(

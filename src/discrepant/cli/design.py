@@ -39,7 +39,7 @@ def design(
 
     Without --out, the design is printed as CSV.
     """
-    from discrepant.calibration import designs
+    from discrepant.calibration.parameters import designs
     from discrepant.store.csv import csv_text, write_csv
 
     table = designs.design(

@@ -12,13 +12,14 @@ from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError
 from discrepant.core.executor import one_thread, stream_tasks
 from discrepant.core.progress import progress_bar
-from discrepant.ensemble import describe, findings
-from discrepant.ensemble.algorithms import Statistic
-from discrepant.ensemble.decisions import decide, output_table
-from discrepant.ensemble.diagnostic import checked_draws, diagnose, statistic_name
-from discrepant.ensemble.pieces import Piece, gather, pieces
-from discrepant.ensemble.pooled import pooled_tests
-from discrepant.ensemble.problem import Problem
+from discrepant.ensemble import findings
+from discrepant.ensemble.data.pieces import Piece, gather, pieces
+from discrepant.ensemble.data.problem import Problem
+from discrepant.ensemble.inference.decisions import decide, output_table
+from discrepant.ensemble.inference.pooled import pooled_tests
+from discrepant.ensemble.published import describe
+from discrepant.ensemble.published.algorithms import Statistic
+from discrepant.ensemble.published.diagnostic import checked_draws, diagnose, statistic_name
 from discrepant.ensemble.result import CheckResult
 
 _VALUES_IN_DRAWS = 100_000_000

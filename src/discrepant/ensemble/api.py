@@ -3,11 +3,11 @@
 from typing import Any, Unpack
 
 from discrepant.core.seeds import Seed, seed_number
-from discrepant.ensemble.algorithms import Statistic
 from discrepant.ensemble.analysis import analyse, check_settings
+from discrepant.ensemble.data.prepare import prepare
 from discrepant.ensemble.options import Options
-from discrepant.ensemble.prepare import prepare
 from discrepant.ensemble.products import combined, for_product, named_products
+from discrepant.ensemble.published.algorithms import Statistic
 from discrepant.ensemble.result import CheckResult
 from discrepant.io.tables import TableSource
 

@@ -8,11 +8,11 @@ import pandas as pd
 import xarray as xr
 
 from discrepant.core.arrays import Floats
-from discrepant.ensemble.algorithms import with_error
-from discrepant.ensemble.conflicts import clashing_partner
-from discrepant.ensemble.names import cell_names
-from discrepant.ensemble.problem import Block, Problem
-from discrepant.ensemble.ranks import pool_weights
+from discrepant.ensemble.data.names import cell_names
+from discrepant.ensemble.data.problem import Block, Problem
+from discrepant.ensemble.inference.conflicts import clashing_partner
+from discrepant.ensemble.inference.ranks import pool_weights
+from discrepant.ensemble.published.algorithms import with_error
 from discrepant.ensemble.result import VERDICTS
 
 FEW_CELLS = 500
@@ -108,7 +108,7 @@ def conflict_pair(
         return ()
     worst, rows = outputs.index[conflicts[0]], outputs.loc[members.columns]
     observed, error = rows["observed"].to_numpy(), rows["error"].to_numpy()
-    partner = clashing_partner(members.to_numpy(), observed, error, rows.index.get_loc(worst))
+    partner = clashing_partner(members.to_numpy(), observed, error, list(rows.index).index(worst))
     return worst, rows.index[partner]
 
 

@@ -21,7 +21,7 @@ _CLASSES = {
     "screen": "discrepant.screening.result:ScreenResult",
     "grouped-screen": "discrepant.screening.groups:GroupedScreenResult",
     "comparison": "discrepant.screening.compare:Comparison",
-    "constrain": "discrepant.calibration.result:ConstrainResult",
+    "constrain": "discrepant.calibration.matching.result:ConstrainResult",
 }
 _KINDS = {place: kind for kind, place in _CLASSES.items()}
 

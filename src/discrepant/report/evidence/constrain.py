@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from discrepant.calibration.result import ConstrainResult
+from discrepant.calibration.matching.result import ConstrainResult
 from discrepant.report.evidence.check import findings
 from discrepant.report.exhibit import Exhibit
 from discrepant.report.outlines.constrain import output_table, parameter_table

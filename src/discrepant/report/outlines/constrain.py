@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from discrepant.calibration.result import NARROWED, ConstrainResult
+from discrepant.calibration.matching.result import NARROWED, ConstrainResult
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import MISSING, digits_to_part, number, percent, span
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, shares_of, words

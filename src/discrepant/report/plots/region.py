@@ -14,8 +14,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import gaussian_filter
 
-from discrepant.calibration.emulation import Emulator
-from discrepant.calibration.result import ConstrainResult
+from discrepant.calibration.emulation.api import Emulator
+from discrepant.calibration.matching.result import ConstrainResult
 from discrepant.core.text import percent
 from discrepant.report.outlines.constrain import ranked_parameters
 from discrepant.report.plots.panel import Panel, Shape, chosen

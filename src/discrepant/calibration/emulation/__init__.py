@@ -1,0 +1,1 @@
+"""From runs to an emulator and its record, and the function `emulate`."""

@@ -1,0 +1,129 @@
+"""`emulate`: a quick stand-in for a simulator, learnt from its runs."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from discrepant.calibration.emulation import skill
+from discrepant.calibration.emulation.complete import complete_runs
+from discrepant.calibration.emulation.shapes import Shape, flatten
+from discrepant.calibration.parameters.settings import Parameters, Ranges, open_design, settings_of
+from discrepant.calibration.parameters.space import Space
+from discrepant.core.arrays import Booleans, Floats
+from discrepant.core.errors import counted, listing
+from discrepant.core.names import Texts
+from discrepant.core.notes import Notes
+from discrepant.gp.emulator_field import FieldEmulator, check_field_size
+from discrepant.io.tables import TableSource
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Prediction(NamedTuple):
+    """Each is of the ensemble's kind, with a member for each setting."""
+
+    mean: Any
+    sd: Any
+    """Of the emulator's error and the simulator's internal variability together."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Emulator:
+    """Predicts a simulator's outputs, with their uncertainty. `emulate` makes one."""
+
+    outputs: pd.DataFrame
+    """A row a column or variable. By leave-one-out: `skill` (the share of variance predicted),
+    `error` (root mean square) and `coverage` (of 95% intervals). `cells_predicted` counts those
+    of its `cells` in which the skill is more than chance."""
+    validation: pd.DataFrame
+    """Leave-one-out predictions, in long form: `output`, `simulated`, `predicted` and `sd`."""
+    notes: tuple[str, ...]
+    """Everything that was dropped, converted or assumed."""
+    _space: Space
+    _field: FieldEmulator
+    _shape: Shape
+    _cells: Booleans
+
+    @property
+    def parameters(self) -> list[str]:
+        """The names of the columns that `predict` needs."""
+        return self._space.names
+
+    def predict(self, settings: TableSource) -> Prediction:
+        """The outputs at each row of a table of settings. Cells that the runs lack are NaN."""
+        inputs, index = self._space.read(settings)
+        check_field_size(len(inputs), len(self._cells))
+        means, variances = self._field.predict(inputs)
+        return Prediction(*(self._shaped(each, index) for each in (means, np.sqrt(variances))))
+
+    def plot(self) -> Figure:
+        """Draw the leave-one-out predictions against the runs, for the hardest outputs."""
+        from discrepant.figures import emulator_validation
+
+        hardest = self.outputs["skill"].dropna().nsmallest(12).index
+        return emulator_validation(self, outputs=hardest)[0].figure
+
+    def _shaped(self, values: Floats, index: pd.Index) -> Any:
+        whole = np.full((len(values), len(self._cells)), np.nan)
+        whole[:, self._cells] = values
+        return self._shape.restore(whole, index)
+
+    def __repr__(self) -> str:
+        runs = counted(len(self._field.validation.simulated), "run")
+        table = self.outputs.to_string(max_rows=20, float_format="{:.3g}".format)
+        notes = "".join(f"\nNote: {note}" for note in self.notes)
+        return f"An emulator of {runs} in {listing(self.parameters)}\n{table}{notes}"
+
+
+def emulate(
+    ensemble: Any,
+    *,
+    design: Any = None,
+    parameters: Parameters = (),
+    ranges: Ranges | None = None,
+    categorical: Texts = (),
+    member_dim: str = "member",
+    workers: int | None = None,
+) -> Emulator:
+    """Fit a Gaussian-process emulator to the runs of a simulator, and validate it.
+
+    `ensemble` is a table with a row a run, an array whose first axis is the runs, or an xarray
+    object with the runs along `member_dim`. `design` is a table of their settings; without it, the
+    `parameters` are columns of the ensemble. `ranges` and `categorical` are as for `constrain`.
+
+    Up to 32 cells each get a process of their own. More go through principal components.
+    """
+    notes = Notes()
+    known = open_design(
+        ensemble if design is None else design,
+        parameters=parameters,
+        ranges=ranges,
+        categorical=categorical,
+        member_dim=member_dim,
+        notes=notes,
+    )
+    values, shape = flatten(ensemble, member_dim, known.parameters, notes)
+    settings = settings_of(known, shape.labels, shape.names, notes)
+    labels, space = shape.labels[settings.members], settings.space
+    runs, kept, cells = complete_runs(values[settings.members], labels, notes)
+    field = FieldEmulator(settings.inputs[kept], runs, kinds=space.kinds, workers=workers)
+
+    output, count = shape.output[cells], len(shape.names)
+    outputs = skill.skill_table(field.validation, output, shape.names).assign(
+        cells=np.bincount(shape.output, minlength=count),
+        cells_predicted=np.bincount(output[field.validation.predicts], minlength=count),
+    )
+    if len(lost := shape.names[outputs["cells_predicted"] == 0]):
+        notes.add(f"Not predictable from the parameters: {listing(lost)}.")
+    return Emulator(
+        outputs=outputs,
+        validation=skill.validation_table(field.validation, output, shape.names),
+        notes=tuple(notes),
+        _space=space,
+        _field=field,
+        _shape=shape,
+        _cells=cells,
+    )

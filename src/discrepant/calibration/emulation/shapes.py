@@ -1,0 +1,103 @@
+"""An ensemble of any kind as runs by cells, and values for those cells as that kind again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import itemgetter, methodcaller
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from discrepant.core.arrays import Floats, Integers
+from discrepant.core.errors import InputError, listing, unknown_name
+from discrepant.core.notes import Notes
+from discrepant.gp.emulator_field import check_field_size
+from discrepant.io.columns import match_names, mostly_numbers, numbers
+from discrepant.io.gridded import UNNAMED, is_gridded
+from discrepant.io.joining import own_labels
+from discrepant.io.labels import BOOKKEEPING
+from discrepant.io.tables import read_table
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Where each cell came from."""
+
+    member: xr.Dataset
+    """One member, as a pattern."""
+    dim: str
+    labels: pd.Index
+    to_kind: Callable[[xr.Dataset], Any]
+
+    @property
+    def names(self) -> pd.Index:
+        return pd.Index(list(map(str, self.member.data_vars)), name="output")
+
+    @property
+    def output(self) -> Integers:
+        """The number of each cell's variable."""
+        return np.repeat(np.arange(len(self.member)), [each.size for each in self.member.values()])
+
+    def restore(self, values: Floats, index: pd.Index) -> Any:
+        parts = np.split(values, np.flatnonzero(np.diff(self.output)) + 1, axis=1)
+        variables = {
+            name: ((self.dim, *like.dims), part.reshape(len(index), *like.shape), like.attrs)
+            for (name, like), part in zip(self.member.items(), parts, strict=True)
+        }
+        coords = {**self.member.coords, self.dim: (self.dim, index.to_numpy())}
+        return self.to_kind(xr.Dataset(variables, coords))
+
+
+def flatten(ensemble: Any, dim: str, parameters: list[str], notes: Notes) -> tuple[Floats, Shape]:
+    """The values of everything in the ensemble but its `parameters`."""
+    data, to_kind = _as_dataset(ensemble, dim, parameters, notes)
+    if dim not in data.dims:
+        raise unknown_name(dim, data.dims, kind="member dimension", place="the ensemble")
+    outputs = [
+        name for name, each in data.items() if dim in each.dims and each.dtype.kind in "fiub"
+    ]
+    data = data[[name for name in outputs if name not in parameters]]
+    if not data:
+        raise InputError("The ensemble has no output that holds numbers.")
+    count = data.sizes[dim]
+    check_field_size(count, sum(each.size for each in data.values()) // max(count, 1))
+    values = np.hstack(
+        [each.transpose(dim, ...).values.reshape(count, -1) for each in data.values()]
+    )
+    labels = data.indexes.get(dim, pd.RangeIndex(count))
+    values = values.astype(np.promote_types(values.dtype, np.float32), copy=False)
+    return values, Shape(data.isel({dim: 0}, drop=True), dim, labels, to_kind)
+
+
+def _as_dataset(
+    ensemble: Any, dim: str, parameters: list[str], notes: Notes
+) -> tuple[xr.Dataset, Callable[[xr.Dataset], Any]]:
+    if isinstance(ensemble, xr.Dataset):
+        return ensemble, methodcaller("copy")
+    if isinstance(ensemble, xr.DataArray):
+        name = UNNAMED if ensemble.name is None else ensemble.name
+        return ensemble.to_dataset(name=name), itemgetter(name)
+    if isinstance(ensemble, np.ndarray) and ensemble.ndim:
+        dims = dim, *(f"axis{axis}" for axis in range(1, ensemble.ndim))
+        return xr.Dataset({UNNAMED: (dims, ensemble)}), _as_array
+    if is_gridded(ensemble):
+        raise InputError("Open the ensemble with xarray, and pass the variables to emulate.")
+    table = read_table(ensemble, notes=notes, expected=parameters, what="the ensemble")
+    labels = own_labels(table)
+    others = {*BOOKKEEPING, *match_names(parameters, table.columns).values()}
+    others |= set() if labels is None else {str(labels.name)}
+    names = [name for name in table.columns if name not in others]
+    if words := [name for name in names if not mostly_numbers(table[name])]:
+        notes.add(f"Not emulated, for they are not numbers: {listing(map(repr, words))}.")
+    columns = {name: (dim, numbers(table, name)) for name in names if name not in words}
+    coords = {} if labels is None else {dim: labels.to_numpy()}
+    return xr.Dataset(columns, coords), _as_table
+
+
+def _as_array(data: xr.Dataset) -> Floats:
+    return data[UNNAMED].to_numpy()
+
+
+def _as_table(data: xr.Dataset) -> pd.DataFrame:
+    return data.to_dataframe().rename_axis(None)

@@ -1,0 +1,1 @@
+"""The verb `constrain`: history matching."""

@@ -1,0 +1,1 @@
+"""From tables, arrays and grids to one validated problem."""

@@ -1,0 +1,150 @@
+"""Table ensembles: a row a member and a column an output."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from discrepant.core.arrays import Floats
+from discrepant.core.errors import InputError, listing
+from discrepant.core.names import split_names, texts
+from discrepant.core.notes import Notes
+from discrepant.ensemble.data.from_arrays import table_reading
+from discrepant.ensemble.data.members import is_bookkeeping, label_column
+from discrepant.ensemble.data.reading import Reading, refuse_too_large
+from discrepant.ensemble.data.table_checks import check_units
+from discrepant.ensemble.data.table_observations import (
+    Observations,
+    arranged,
+    by_position,
+)
+from discrepant.ensemble.errors.specs import ErrorSpec
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
+from discrepant.io.columns import (
+    match_names,
+    mostly_numbers,
+    name_key,
+)
+from discrepant.io.quantities import Quantity
+from discrepant.io.tables import read_table
+
+
+def read_tables(
+    ensemble: Any,
+    observations: Any,
+    options: Mapping[str, Any],
+    specs: dict[str | None, ErrorSpec],
+    notes: Notes,
+) -> Reading:
+    chosen, obs_chosen = (texts(options.get(name)) for name in ("variables", "obs_variables"))
+    frame = _read_ensemble(ensemble, chosen, notes)
+    label = label_column(frame, options.get("member_dim"))
+    columns = [name for name in frame.columns if name != label and not is_bookkeeping(frame, name)]
+    error_names = [spec.size for spec in specs.values() if isinstance(spec.size, str)]
+    if isinstance(observations, np.ndarray | list | tuple | float | int):
+        observations = by_position(observations, chosen or columns)
+    expected = [*frame.columns, *obs_chosen, *error_names]
+    table = read_table(observations, notes=notes, expected=expected, what=OBSERVATIONS)
+    found, obs_chosen = arranged(table, [*columns, *chosen], obs_chosen, error_names, notes)
+
+    chosen = split_names(chosen, whole=frame.columns)
+    obs_chosen = split_names(obs_chosen, whole=found.row.columns)
+    pairs = _pairs(chosen, obs_chosen, frame) or _shared(frame, columns, found, error_names, notes)
+    refuse_too_large(len(frame), len(pairs))
+    members = np.column_stack(
+        [Quantity(own, frame, place=ENSEMBLE).numbers(frame) for own, _ in pairs.values()]
+    )
+    observed = np.hstack(
+        [
+            Quantity(its, found.row, place=OBSERVATIONS).numbers(found.row)
+            for _, its in pairs.values()
+        ]
+    )
+
+    def sizes(size: Any, outputs: list[str]) -> Floats:
+        if isinstance(size, str):
+            return found.sizes(size, [pairs[name][1] for name in outputs])
+        stated = size.to_series() if hasattr(size, "to_series") else size
+        row = pd.DataFrame([stated.to_numpy()], columns=stated.index.astype(str))
+        return np.hstack([Quantity(name, row, place="the errors").numbers(row) for name in outputs])
+
+    reading = table_reading(list(pairs), members, observed, specs, sizes, notes)
+    check_units(list(pairs), reading.blocks[0].members, reading.blocks[0].observed, notes)
+    traits = frame.drop(columns=[own for own, _ in pairs.values()], errors="ignore")
+    return replace(reading, labels=_labels(frame, label, ensemble), traits=traits)
+
+
+def _read_ensemble(source: Any, expected: list[str], notes: Notes) -> pd.DataFrame:
+    """The table, or the rows of several files that have the same columns."""
+    paths = isinstance(source, list | tuple) and all(isinstance(s, str | PathLike) for s in source)
+    first, *others = (
+        read_table(each, notes=notes, expected=expected, what=ENSEMBLE)
+        for each in (source if paths else [source])
+    )
+    if not others:
+        return first
+    for number, frame in enumerate(others):
+        spelling = match_names(frame.columns, first.columns)
+        if odd := {*spelling.values()} ^ {*first.columns} | {*frame.columns} - spelling.keys():
+            raise InputError(
+                f"{source[0]} and {source[number + 1]} cannot be stacked as one ensemble: "
+                f"only one of them has {listing(sorted(map(repr, odd)))}."
+            )
+        others[number] = frame.rename(columns=spelling)
+    notes.add(f"The rows of {len(source):,} tables were stacked as one ensemble.")
+    return pd.concat([first, *others])
+
+
+def _labels(frame: pd.DataFrame, column: str | None, source: Any) -> pd.Index | None:
+    if column is not None:
+        return pd.Index(frame[column])
+    own_index = isinstance(source, pd.DataFrame) and source.index.dtype.kind in "iu"
+    return (
+        source.index if own_index and not source.index.equals(pd.RangeIndex(len(frame))) else None
+    )
+
+
+def _pairs(
+    chosen: list[str], obs_chosen: list[str], frame: pd.DataFrame
+) -> dict[str, tuple[str, str]]:
+    """For each output that the user named, its column or formula on either side."""
+    chosen = chosen or obs_chosen
+    if obs_chosen and len(obs_chosen) != len(chosen):
+        raise InputError("Give --obs-var once for each --var, in the same order.")
+    pairs = {}
+    for text, partner in zip(chosen, obs_chosen or [""] * len(chosen), strict=True):
+        name, _, formula = (part.strip() for part in text.partition("="))
+        if column := match_names([text], frame.columns).get(text):
+            name, formula = column, ""
+        pairs[name] = formula or name, partner or name
+    return pairs
+
+
+def _shared(
+    frame: pd.DataFrame, columns: list[str], found: Observations, errors: list[str], notes: Notes
+) -> dict[str, tuple[str, str]]:
+    """The outputs that both sides have."""
+    partners = match_names(columns, found.row.columns)
+    partners = {
+        own: its
+        for own, its in partners.items()
+        if mostly_numbers(frame[own]) or mostly_numbers(found.row[its])
+    }
+    if not partners:
+        raise InputError(
+            f"The ensemble ({listing(map(repr, columns), most=4)}) and the observations "
+            f"({listing(map(repr, found.row.columns), most=4)}) share no column of numbers. "
+            "Pair them with --var and --obs-var."
+        )
+    if alone := [repr(name) for name in columns if name not in partners]:
+        notes.add(f"Nothing observed matches the ensemble's {listing(alone)}: not tested.")
+    used = {name_key(name) for name in (*partners.values(), *errors)}
+    unused = [
+        n for n in found.row.columns if name_key(n) not in used and not is_bookkeeping(found.row, n)
+    ]
+    if unused:
+        notes.add(f"No output matches the observed {listing(map(repr, unused))}: not tested.")
+    return {own: (own, its) for own, its in partners.items()}

@@ -1,0 +1,107 @@
+"""Which members count, and how much: labels, weights, and runs that are not from the prior."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from discrepant.core.arrays import Booleans, Floats
+from discrepant.core.errors import InputError, counted, listing, unknown_name
+from discrepant.core.notes import Notes
+from discrepant.io.arrays import as_floats
+from discrepant.io.columns import find_column, match_names, mostly_numbers, name_key, numbers
+from discrepant.io.labels import BOOKKEEPING, FROM_PRIOR, is_label_name
+
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def is_bookkeeping(frame: pd.DataFrame, column: str) -> bool:
+    """Whether a column keeps track of runs, and so is not an output."""
+    named_so = name_key(column) in map(name_key, BOOKKEEPING) or is_label_name(column)
+    return named_so and frame[column].dtype.kind != "f"
+
+
+def label_column(frame: pd.DataFrame, name: str | None = None) -> str | None:
+    """The column that labels a table's members: the named one, or else one that plainly does."""
+    if name is not None:
+        return find_column(frame, name, place="the ensemble")
+    candidates = [c for c in frame.columns if is_label_name(c) and is_bookkeeping(frame, c)]
+    candidates.sort(key=lambda column: column == "index")
+    if not mostly_numbers(frame.iloc[:, 0]):
+        candidates.append(frame.columns[0])
+    return next((c for c in candidates if frame[c].is_unique and not frame[c].hasnans), None)
+
+
+def label_keys(labels: Any) -> pd.Index:
+    """Labels in a form in which 7, 7.0 and "007" are the same."""
+    texts = (str(label).strip() for label in labels)
+    return pd.Index([re.sub(r"^0*(\d+)(\.0)?$", r"\1", text) for text in texts], dtype=object)
+
+
+def excluded(given: Any, labels: pd.Index | None, count: int) -> Booleans:
+    """The members that were named, by label, by position if there are none, or by a mask."""
+    items = np.atleast_1d(list(given) if isinstance(given, set | range) else given)
+    if items.dtype == bool:
+        if items.shape != (count,):
+            raise InputError(f"The mask of members to exclude needs {counted(count, 'value')}.")
+        return items
+    known = label_keys(range(count) if labels is None else labels)
+    names = label_keys(n for i in items for n in ([i] if i in known else str(i).split(",")))
+    for name in names.difference(known):
+        raise unknown_name(name, known, kind="member", place="the ensemble")
+    return known.isin(names)
+
+
+def member_weights(
+    given: Any,
+    labels: pd.Index | None,
+    traits: pd.DataFrame,
+    notes: Notes,
+    *,
+    among: Booleans | slice = slice(None),
+) -> Floats:
+    """The weights of some members. A run that is not a draw from the prior has none."""
+    weights = np.ones(len(traits)) if given is None else _stated(given, labels, traits)
+    if weights.shape != (len(traits),):
+        raise InputError(f"There are {len(traits):,} members, and {weights.size:,} weights.")
+    weights, traits = weights[among], traits.iloc[among]
+    if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
+        raise InputError("The weights must be finite, none negative and not all zero.")
+    if count := int(np.sum(weights == 0)):
+        notes.add(f"Left out {counted(count, 'member')} of zero weight.")
+    if column := match_names([FROM_PRIOR], map(str, traits.columns)).get(FROM_PRIOR):
+        drawn = label_keys(traits[column]).str.lower().map(_TRUTH)
+        if drawn.hasnans:
+            raise InputError(f"{column!r} must be true or false for every member.")
+        if count := int(np.sum(~drawn.to_numpy(bool))):
+            notes.add(
+                f"Left {counted(count, 'run')} out of the tests, which {column!r} marks as not "
+                "drawn from the prior."
+            )
+        weights = weights * drawn.to_numpy(bool)
+    return weights
+
+
+def _stated(given: Any, labels: pd.Index | None, traits: pd.DataFrame) -> Floats:
+    if isinstance(given, str):
+        return numbers(traits, find_column(traits, given, place="the members' other columns"))
+    if getattr(given, "ndim", 0) == 1 and hasattr(given, "to_series"):
+        given = given.to_series()
+    if isinstance(given, pd.Series | dict):
+        given = pd.Series(given)
+        if labels is not None and not given.index.identical(pd.RangeIndex(len(given))):
+            given = _by_label(given, labels)
+        elif not given.index.is_monotonic_increasing:
+            raise InputError("The weights have labels and are out of order; the members have none.")
+    return as_floats(given, "weights").astype(float).ravel()
+
+
+def _by_label(weights: pd.Series, labels: pd.Index) -> pd.Series:
+    keys = label_keys(weights.index)
+    if keys.has_duplicates:
+        raise InputError(f"Member {keys[keys.duplicated()][0]} has more than one weight.")
+    rows = keys.get_indexer(label_keys(labels))
+    if (rows < 0).any():
+        raise InputError(f"There is no weight for member {listing(labels[rows < 0])}.")
+    return weights.iloc[rows]

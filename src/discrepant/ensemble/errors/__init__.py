@@ -1,0 +1,1 @@
+"""Observation error: how users state it, its distribution, and its correlation."""

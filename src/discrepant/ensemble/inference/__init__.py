@@ -1,0 +1,1 @@
+"""Ranking the observations among the members, and finding the outputs to blame."""

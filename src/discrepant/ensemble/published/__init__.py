@@ -1,0 +1,1 @@
+"""Algorithms 1 to 3 of Johannesson and Lucas (2014), and their distances."""
