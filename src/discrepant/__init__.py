@@ -1,6 +1,56 @@
 """Find out whether a simulator is structurally wrong, where, and along which inputs."""
 
-import lazy_loader
+lazy from discrepant import figures
+lazy from discrepant.calibration.emulation.api import Emulator, emulate
+lazy from discrepant.calibration.matching.api import constrain
+lazy from discrepant.calibration.matching.result import ConstrainResult
+lazy from discrepant.calibration.parameters.designs import design
+lazy from discrepant.core.errors import InputError
+lazy from discrepant.ensemble.api import check
+lazy from discrepant.ensemble.errors.models import (
+    Covariance,
+    Gaussian,
+    LogNormal,
+    Relative,
+    Sampler,
+    Uniform,
+)
+lazy from discrepant.ensemble.published.api import diagnostic_test, distances, resample, scalar_test
+lazy from discrepant.ensemble.published.diagnostic import Diagnostic
+lazy from discrepant.ensemble.result import CheckResult
+lazy from discrepant.screening.api import screen
+lazy from discrepant.screening.compare import Comparison, compare
+lazy from discrepant.screening.groups import GroupedScreenResult
+lazy from discrepant.screening.priors import Published
+lazy from discrepant.screening.result import ScreenResult
+lazy from discrepant.store.folder import load
 
-# The public names are listed in __init__.pyi and load on first use, so that importing is quick.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "CheckResult",
+    "Comparison",
+    "ConstrainResult",
+    "Covariance",
+    "Diagnostic",
+    "Emulator",
+    "Gaussian",
+    "GroupedScreenResult",
+    "InputError",
+    "LogNormal",
+    "Published",
+    "Relative",
+    "Sampler",
+    "ScreenResult",
+    "Uniform",
+    "check",
+    "compare",
+    "constrain",
+    "design",
+    "diagnostic_test",
+    "distances",
+    "emulate",
+    "figures",
+    "load",
+    "resample",
+    "scalar_test",
+    "screen",
+]

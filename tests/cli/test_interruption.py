@@ -70,6 +70,7 @@ def stuck(folder):
 FAULTS = {
     "Ctrl-C": (lambda command, worker: os.killpg(command.pid, signal.SIGINT), 130),
     "terminated": (lambda command, worker: command.terminate(), 130),
+    "killed": (lambda command, worker: command.kill(), -signal.SIGKILL),
     "worker killed": (lambda command, worker: os.kill(worker, signal.SIGKILL), 2),
 }
 

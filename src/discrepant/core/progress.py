@@ -10,8 +10,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 @contextmanager
 def progress_bar(label: str, *, show: bool = True) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share of the work done, from 0 to 1."""
-    console = Console(stderr=True)
-    if not (show and (console.is_terminal or console.is_jupyter)):
+    console = Console(stderr=True)  # its `is_terminal` would take a file for one under FORCE_COLOR
+    if not (show and (console.file.isatty() or console.is_jupyter)):
         yield lambda share: None
         return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
