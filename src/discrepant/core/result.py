@@ -6,11 +6,15 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
+
+lazy from discrepant.report.overview import main_figure
+lazy from discrepant.report.page import notebook_fragment
+lazy from discrepant.report.terminal import as_text
+lazy from discrepant.store.folder import save
 
 
 def _versions() -> dict[str, str]:
@@ -46,22 +50,14 @@ class Result(ABC):
 
     def plot(self) -> Figure:
         """Draw the main figure."""
-        from discrepant.report.overview import main_figure
-
         return main_figure(self)
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write `result.nc`, `report.html` and the tables as CSV into a folder."""
-        from discrepant.store.folder import save
-
         return save(self, folder)
 
     def __repr__(self) -> str:
-        from discrepant.report.terminal import as_text
-
         return as_text(self)
 
     def _repr_html_(self) -> str:
-        from discrepant.report.page import notebook_fragment
-
         return notebook_fragment(self)

@@ -6,15 +6,12 @@ They are imported on demand, so a summary loads neither Matplotlib nor the other
 
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.figure import Figure
 
 from discrepant.core.result import Result
 from discrepant.report.outline import Outline
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from discrepant.report.exhibit import Exhibit
+lazy from discrepant.report.exhibit import Exhibit
 
 _MODULES = {
     "CheckResult": "check",
