@@ -14,6 +14,7 @@ import numpy as np
 import xarray as xr
 
 from discrepant.core.errors import InputError, refuse_above
+from discrepant.core.ownership import hand_over
 from discrepant.core.paths import expanded
 
 type _One = str | PathLike[str] | xr.Dataset | xr.DataArray
@@ -62,7 +63,7 @@ def origins(source: GriddedSource) -> list[Origin]:
                 f"Gridded data must be files or xarray objects, not {type(item).__name__}."
             )
         elif paths := _paths(item):
-            found += paths
+            found += map(hand_over, paths)
         else:
             raise InputError(f"There is no NetCDF file or Zarr store at {str(item)!r}.")
     if not found:

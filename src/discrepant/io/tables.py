@@ -15,6 +15,7 @@ import pandas as pd
 
 from discrepant.core.errors import InputError, listing, refuse_above
 from discrepant.core.notes import Notes
+from discrepant.core.ownership import hand_over
 from discrepant.core.paths import expanded
 from discrepant.io.cells import typed_columns
 from discrepant.io.columns import name_key
@@ -41,7 +42,7 @@ def read_table(
     row's line in the file, or its label in the frame, for `describe_row`.
     """
     if isinstance(source, str | PathLike):
-        path = expanded(source)
+        path = hand_over(expanded(source))
         frame = _read_file(path, {name_key(name) for name in expected}, notes, what)
     else:
         frame = _tidy(_as_frame(source, what), what, notes)

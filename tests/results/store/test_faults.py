@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from discrepant.store.files import is_foreign, replace_files
+from discrepant.core.ownership import is_foreign
+from discrepant.store.files import replace_files
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and signals")
 

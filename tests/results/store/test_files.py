@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from discrepant import InputError
+from discrepant.core.ownership import is_foreign
 from discrepant.store.csv import csv_text, write_csv
-from discrepant.store.files import check_writable, is_foreign, replace_files
+from discrepant.store.files import check_writable, replace_files
 
 
 def visible(folder):

@@ -136,8 +136,8 @@ def _steps(result: ConstrainResult) -> Iterator[Step]:
     if len(result.next_wave):
         yield Step(
             "Run the next wave.",
-            f"next_wave.csv holds {counted(len(result.next_wave), 'plausible setting')}, far from "
-            "each other. Runs there sharpen the emulator where it matters.",
+            f"The next_wave table has {counted(len(result.next_wave), 'plausible setting')}, "
+            "far from each other. Runs there sharpen the emulator where it matters.",
         )
     if len(pressed := result.parameters.index[result.parameters["presses"] != ""]):
         yield Step(
