@@ -9,7 +9,8 @@ import inspect
 import itertools
 import re
 import textwrap
-from collections.abc import Iterator
+from annotationlib import Format
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,6 +19,7 @@ import typer
 
 import discrepant
 from discrepant.cli.app import app
+from discrepant.core.options import declared
 from discrepant.core.result import Result
 
 PAGE = Path(__file__).with_name("reference.md")
@@ -41,6 +43,8 @@ RESULTS = """## Results
 
 A result is a frozen dataclass. Each has the members of `Result`, and its own."""
 
+TAKES_OPTIONS = "It also takes the [options of comparison](#options-of-comparison)."
+
 NO_DEFAULT = None, "", (), []
 FIRST = "check", "screen", "constrain", "design", "compare", "load"
 
@@ -56,6 +60,7 @@ def reference() -> str:
     parts = [
         COMMANDS,
         *itertools.starmap(command, commands.items()),
+        comparison_options(),
         "## Functions",
         *itertools.starmap(function, functions.items()),
         RESULTS,
@@ -80,8 +85,8 @@ def contents(body: str) -> str:
 
 
 def command(name: str, verb: Any) -> str:
-    rows = []
-    for option in verb.params:
+    rows, shared = [], declared() if compares(verb.callback) else ()
+    for option in (each for each in verb.params if each.name not in shared):
         is_flag = getattr(option, "is_flag", False)
         flags = option.opts if option.param_type_name == "option" else []
         usage = " ".join([*flags, *([] if is_flag else [option.metavar or option.name.upper()])])
@@ -93,12 +98,35 @@ def command(name: str, verb: Any) -> str:
         ]
         rows.append((f"`{usage}`", " ".join(filter(None, remarks))))
     text = inspect.cleandoc(verb.help).replace("\b\n", "")
-    return paragraphs(f"### discrepant {name}", text, table("argument or option", rows))
+    options = table("argument or option", rows)
+    return paragraphs(f"### discrepant {name}", text, options, TAKES_OPTIONS * bool(shared))
+
+
+def comparison_options() -> str:
+    rows = [
+        (
+            f"`{each.usage}`, `{name}=`",
+            each.help
+            + " May be repeated." * (each.typed == list[str])
+            + f" In Python it may also be {each.in_python}." * bool(each.in_python),
+        )
+        for name, each in declared().items()
+    ]
+    return paragraphs("## Options of comparison", table("option and keyword", rows))
+
+
+def parameters_of(value: Any) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(value, annotation_format=Format.STRING).parameters
+
+
+def compares(value: Any) -> bool:
+    return inspect.isfunction(value) and set(declared()) <= set(parameters_of(value))
 
 
 def function(name: str, value: Any) -> str:
     call = "\n".join(textwrap.wrap(name + signature(value), 96, subsequent_indent="    "))
-    return paragraphs(f"### {name}", f"```text\n{call}\n```", docstring(value))
+    shared = TAKES_OPTIONS * compares(value)
+    return paragraphs(f"### {name}", f"```text\n{call}\n```", docstring(value), shared)
 
 
 def class_(name: str, value: type) -> str:
@@ -137,7 +165,11 @@ def fields(value: type) -> Iterator[tuple[str, str]]:
 
 def signature(value: Any) -> str:
     """Without annotations, whose spelling changes with the versions of the libraries."""
-    parameters = inspect.signature(value).parameters.values()
+    parameters = list(parameters_of(value).values())
+    if compares(value):
+        parameters[-len(declared()) :] = [
+            inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)
+        ]
     plain = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
     return re.sub(r"<function (\w+) at \w+>", r"\1", str(inspect.Signature(plain)))
 
@@ -150,8 +182,10 @@ def docstring(value: Any) -> str:
         if match[1] != "Args":
             return f"{match[1]}: {text}"
         items = (item.split(": ", 1) for item in re.split(r"\n(?=\S)", text))
-        return table("argument", [(f"`{name}`", meaning) for name, meaning in items]) + "\n"
+        rows = [(f"`{name}`", meaning) for name, meaning in items if name not in shared]
+        return table("argument", rows) + "\n"
 
+    shared = declared() if compares(value) else ()
     text = inspect.getdoc(value) + "\n"
     return re.sub(r"^(\w+):\n((?: {4}.*\n)+)", section, text, flags=re.MULTILINE).strip()
 

@@ -14,7 +14,7 @@ import xarray as xr
 from scipy.stats import qmc
 
 from discrepant.core.executor import one_thread
-from discrepant.gp.emulator import Emulator, predict
+from discrepant.gp.emulator import ScalarEmulator, predict
 from discrepant.gp.emulator_field import FieldEmulator
 from studies._common import DATA, print_table
 
@@ -119,7 +119,7 @@ def few_runs(inputs: int, function: Callable, rng: np.random.Generator) -> dict:
         design = qmc.LatinHypercube(inputs, rng=rng).random(35)
         points = np.vstack([design, rng.random((400, inputs))])
         outputs = function(points.T, rng.standard_normal(len(points)))
-        emulator = Emulator(design, outputs[:35])
+        emulator = ScalarEmulator(design, outputs[:35])
         means, variances = predict([emulator], points[35:])
         other = peer(design, outputs[:35, None])(points[35:])
         covered = [

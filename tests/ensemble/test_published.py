@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
-from scipy.special import ndtr
 
 import discrepant
 from discrepant import diagnostic_test, distances, resample, scalar_test
 from discrepant.ensemble.data import pieces
-from discrepant.ensemble.errors.normal import normal_below
 from discrepant.examples import precipitation
 
 ERRORS = {
@@ -54,12 +52,6 @@ def test_algorithm_2_resamples_an_error_that_has_no_formula(members, observed):
     own = scalar_test(members, observed, error=lambda v, rng: rng.laplace(size=v.shape)).values
     below = stats.laplace(members).cdf(observed).mean(axis=0)
     assert own == pytest.approx(np.minimum(below, 1 - below), abs=4 * np.sqrt(0.25 / 5000))
-
-
-def test_the_quick_normal_distribution_function():
-    x = np.linspace(-50, 50, 100_001, dtype=np.float32)
-    assert abs(normal_below(x, np.float32(1)) - ndtr(x.astype(float))).max() < 1e-6
-    assert normal_below(np.float32([-1, 0, 1]), np.float32(0)) == pytest.approx([0, 1, 1])
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,6 @@ from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
 from discrepant.ensemble import api
 from discrepant.fields.match import match
-from discrepant.fields.options import FieldOptions
 
 MONTH_DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 
@@ -35,9 +34,9 @@ class Outcome:
 
 @pytest.fixture(scope="session")
 def matched():
-    def run(ensemble, observations, workers=1, **options):
+    def run(ensemble, observations, workers=1, ancillary=(), **options):
         notes = Notes()
-        found = match(ensemble, observations, FieldOptions(**options), notes, workers=workers)
+        found = match(ensemble, observations, options, notes, ancillary=ancillary, workers=workers)
         return Outcome(found, "\n".join(notes))
 
     return run

@@ -7,7 +7,7 @@ from scipy.special import gamma, kv
 from scipy.stats import multivariate_normal
 
 from discrepant.core.errors import InputError
-from discrepant.gp.emulator import MAX_INPUTS, MAX_RUNS, Emulator, predict
+from discrepant.gp.emulator import MAX_INPUTS, MAX_RUNS, ScalarEmulator, predict
 from discrepant.gp.emulator_field import FieldEmulator
 from discrepant.gp.emulator_fit import SHAPES, Conditioned, Runs
 from discrepant.gp.kernel import Kind
@@ -74,7 +74,7 @@ def test_predictions_agree_with_each_other_and_ignore_units():
     rng = np.random.default_rng(2)
     x, new = rng.random((40, 3)), rng.random((50, 3))
     y = simulator(x) + 0.01 * rng.standard_normal(40)
-    emulator = pickle.loads(pickle.dumps(Emulator(x, y)))
+    emulator = pickle.loads(pickle.dumps(ScalarEmulator(x, y)))
     means, variances = predict([emulator], new)
     covariance = emulator.covariance(new)
     assert np.all(np.abs(emulator.mean(new) - simulator(new)) < 4 * np.sqrt(variances[:, 0]))
@@ -83,7 +83,7 @@ def test_predictions_agree_with_each_other_and_ignore_units():
     assert np.linalg.eigvalsh(covariance).min() > -1e-10
 
     units = np.array([1e6, 1, 1e-6])
-    other = Emulator(x * units + 5 * units, 1e-6 * y + 1)
+    other = ScalarEmulator(x * units + 5 * units, 1e-6 * y + 1)
     np.testing.assert_allclose(1e6 * (other.mean((new + 5) * units) - 1), means[:, 0], atol=1e-3)
 
 
@@ -98,7 +98,7 @@ def test_intervals_from_35_runs_are_honest(noise):
             + np.abs(x[:, 1] - 0.4)
             + noise * rng.standard_normal(235)
         )
-        means, variances = predict([Emulator(x[:35], y[:35])], x[35:])
+        means, variances = predict([ScalarEmulator(x[:35], y[:35])], x[35:])
         shares.append(np.mean((y[35:] - means[:, 0]) ** 2 < 1.96**2 * variances[:, 0]))
     assert_covers(shares)
 
@@ -106,23 +106,23 @@ def test_intervals_from_35_runs_are_honest(noise):
 def test_the_nugget_is_the_internal_variability_also_when_fitted_in_blocks():
     rng = np.random.default_rng(4)
     x = rng.random((450, 3))
-    emulator = Emulator(x, simulator(x) + 0.1 * rng.standard_normal(450))
+    emulator = ScalarEmulator(x, simulator(x) + 0.1 * rng.standard_normal(450))
     assert emulator.nugget == pytest.approx(0.01, rel=3 * np.sqrt(2 / 450))
 
 
 def test_noise_and_constants_are_not_predicted():
     rng = np.random.default_rng(5)
     x = rng.random((35, 4))
-    assert sum(Emulator(x, rng.standard_normal(35)).predicts for _ in range(20)) <= 2
-    assert Emulator(x, simulator(x)).predicts
-    constant = Emulator(x, np.full(35, 0.1))
+    assert sum(ScalarEmulator(x, rng.standard_normal(35)).predicts for _ in range(20)) <= 2
+    assert ScalarEmulator(x, simulator(x)).predicts
+    constant = ScalarEmulator(x, np.full(35, 0.1))
     assert not constant.predicts
     np.testing.assert_allclose(constant.mean(x + 0.1), 0.1)
 
 
 def test_repeated_runs_a_fixed_input_and_an_exactly_linear_output():
     x = np.tile(np.c_[np.random.default_rng(6).random((12, 2)), np.ones(12)], (3, 1))
-    emulator = Emulator(x, x @ [1, 2, 3])
+    emulator = ScalarEmulator(x, x @ [1, 2, 3])
     assert emulator.mean(np.array([[0.5, 0.5, 1]])) == pytest.approx(4.5, abs=1e-4)
 
 
@@ -131,7 +131,7 @@ def test_a_category_has_no_order():
     x = np.c_[rng.random(60), np.arange(60) % 6]
     y = x[:, 0] ** 2 + rng.standard_normal(6)[np.arange(60) % 6]
     renamed = np.c_[x[:, 0], rng.permutation(6)[np.arange(60) % 6]]
-    first, second = (Emulator(z, y, kinds=[Kind.NUMBER, Kind.CATEGORY]) for z in (x, renamed))
+    first, second = (ScalarEmulator(z, y, kinds=[Kind.NUMBER, Kind.CATEGORY]) for z in (x, renamed))
     np.testing.assert_allclose(first.validation.predicted, second.validation.predicted)
     assert first.validation.skill > 0.99
 
@@ -142,7 +142,7 @@ def test_a_category_has_no_order():
 )
 def test_limits(shape, cause):
     with pytest.raises(InputError, match=cause):
-        Emulator(np.zeros(shape), np.zeros(shape[0]))
+        ScalarEmulator(np.zeros(shape), np.zeros(shape[0]))
 
 
 def test_a_field_keeps_the_truncated_error_and_validates_itself_fairly():
@@ -178,7 +178,7 @@ def test_a_field_of_noise_is_not_predicted():
 def test_many_runs_give_one_answer_on_any_number_of_threads():
     rng = np.random.default_rng(0)
     x, new = rng.random((320, 3)), rng.random((300, 3))
-    emulators = [Emulator(x, simulator(x)), Emulator(x, np.abs(x[:, 0] - 0.5))]
+    emulators = [ScalarEmulator(x, simulator(x)), ScalarEmulator(x, np.abs(x[:, 0] - 0.5))]
     alone, shared = (predict(emulators, new, workers=workers) for workers in (1, 2))
     np.testing.assert_array_equal(alone, shared)
     for emulator, means, variances in zip(emulators, *(each.T for each in shared), strict=True):

@@ -1,9 +1,7 @@
 """`discrepant constrain`."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from discrepant.cli.check import EnsembleArgument, LevelOption, with_comparison_options
 from discrepant.cli.common import (
     JsonOption,
     OutOption,
@@ -13,7 +11,19 @@ from discrepant.cli.common import (
     option,
     run_analysis,
 )
+from discrepant.cli.comparison import (
+    CategoricalOption,
+    DesignOption,
+    EnsembleArgument,
+    LevelOption,
+    NextRunsOption,
+    ParametersOption,
+    RangesOption,
+    with_comparison_options,
+)
 from discrepant.core.names import split_names
+from discrepant.core.options import ComparisonOptions
+lazy from discrepant.calibration.matching import api
 
 
 @with_comparison_options
@@ -21,20 +31,10 @@ def constrain(
     ensemble: EnsembleArgument,
     *,
     observations: Annotated[list[str], option("--obs", "FILE", "The observations.")],
-    design: Annotated[
-        str | None, option("--design", "FILE", "The members' settings. Default: in the ensemble.")
-    ] = None,
-    parameters: Annotated[
-        list[str] | None,
-        option("--parameters", "A,B,C", "The design's columns. Default: all but labels."),
-    ] = None,
-    ranges: Annotated[
-        Path | None,
-        option("--ranges", "FILE", "The table given to design. Default: as the runs have."),
-    ] = None,
-    categorical: Annotated[
-        list[str] | None, option("--categorical", "A,B", "Parameters whose numbers are codes.")
-    ] = None,
+    design: DesignOption = None,
+    parameters: ParametersOption = None,
+    ranges: RangesOption = None,
+    categorical: CategoricalOption = None,
     structural: Annotated[
         str, option("--structural", "drop|tolerate|keep", "For outputs with structural error.")
     ] = "drop",
@@ -42,11 +42,8 @@ def constrain(
         float | None,
         option("--cut", "X", "The implausibility cut. Default: allow for the cell count."),
     ] = None,
-    next_runs: Annotated[
-        int | None,
-        option("--next-runs", "N", "Settings for a next wave. Default: ten a parameter."),
-    ] = None,
-    options: Any,
+    next_runs: NextRunsOption = None,
+    options: ComparisonOptions,
     level: LevelOption = 0.05,
     seed: SeedOption = 0,
     out: OutOption = None,
@@ -58,8 +55,6 @@ def constrain(
 
     Runs check, sets aside the outputs with structural error, and matches an emulator to the rest.
     """
-    from discrepant.calibration.matching import api
-
     run_analysis(
         lambda: api.constrain(
             ensemble,
@@ -68,7 +63,7 @@ def constrain(
             parameters=split_names(parameters),
             ranges=ranges,
             categorical=split_names(categorical),
-            structural=structural.lower(),  # type: ignore[arg-type]  # checked there
+            structural=structural.lower(),
             cut=cut,
             next_runs=next_runs,
             level=level,

@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from discrepant.core.errors import InputError
+from discrepant.core.options import ComparisonOptions
 from discrepant.ensemble.result import CheckResult
 
 _SOURCES = str, PathLike, Mapping, pd.Series, pd.DataFrame, xr.DataArray, xr.Dataset
@@ -26,17 +27,17 @@ def named_products(observations: Any) -> dict[str, Any]:
     return {"": observations}
 
 
-def for_product(options: Mapping[str, Any], number: int, count: int) -> dict[str, Any]:
+def for_product(options: ComparisonOptions, number: int, count: int) -> ComparisonOptions:
     """The options for one product. Each may have its own names for the variables."""
     names, variables = options.get("obs_variables"), options.get("variables")
     width = len(variables) if isinstance(variables, list | tuple) and variables else 1
     if count == 1 or not isinstance(names, list | tuple) or len(names) in (0, width):
-        return dict(options)
+        return options
     if len(names) == width * count:
-        return {**options, "obs_variables": names[number * width : (number + 1) * width]}
+        return options | {"obs_variables": names[number * width : (number + 1) * width]}
     if variables:
         raise InputError("Give --obs-var once for each --var, for all the products or for each.")
-    return dict(options)
+    return options
 
 
 def combined(results: dict[str, CheckResult]) -> CheckResult:

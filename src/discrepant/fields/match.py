@@ -11,9 +11,10 @@ import xarray as xr
 from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.names import texts
 from discrepant.core.notes import Notes
+from discrepant.core.options import ComparisonOptions
 from discrepant.fields.assembly import assemble
 from discrepant.fields.matched import Matched
-from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, FieldOptions
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, Ancillary
 from discrepant.fields.planning import FieldRequest, plan_variable
 from discrepant.fields.sources.headers import Header, read_headers, shown
 from discrepant.fields.sources.layouts import parse_selection
@@ -30,9 +31,10 @@ from discrepant.io.gridded import GriddedSource, Origin, opened, origins
 def match(
     ensemble: GriddedSource,
     observations: GriddedSource | np.ndarray,
-    options: FieldOptions,
+    options: ComparisonOptions,
     notes: Notes,
     *,
+    ancillary: Sequence[Ancillary] = (),
     workers: int | None = None,
     admit: Callable[[int, int], None] = lambda members, cells: None,
 ) -> list[Matched]:
@@ -41,12 +43,12 @@ def match(
     Every variable is planned before any is read, so that a mistake is refused at once. `admit`
     is then told the number of members and of cells, and may refuse them too.
     """
-    request = _request(options, notes)
+    request = _request(options, ancillary, notes)
     runs, seen = _headers(ensemble, observations, options, workers, notes)
-    pairs = choose_variables(runs, seen, options, notes)
+    pairs = choose_variables(runs, seen, options, notes, ancillary)
     runs = _holding(runs, [name for pair in pairs for name in pair.ensemble.inputs], notes)
     members = _members(runs, seen, pairs, options, notes)
-    if not texts(options.variables):
+    if not texts(options.get("variables")):
         pairs = _varying(pairs, members, notes)
     _check_names(request, pairs, members, seen)
     _refuse_leads(runs[0], seen[0])
@@ -59,26 +61,33 @@ def match(
     return [replace(each, traits=traits) for each in matched]
 
 
-def _request(options: FieldOptions, notes: Notes) -> FieldRequest:
-    seasons = parse_seasons(texts(options.seasons))
-    time = TimeRequest(seasons, parse_period(options.period), options.period == ANY_PERIOD)
-    boxes = options.boxes if isinstance(options.boxes, Mapping) else texts(options.boxes)
-    masks = read_masks(options.masks, notes)
+def _request(
+    options: ComparisonOptions, ancillary: Sequence[Ancillary], notes: Notes
+) -> FieldRequest:
+    seasons = parse_seasons(texts(options.get("seasons")))
+    period = options.get("period")
+    time = TimeRequest(seasons, parse_period(period), period == ANY_PERIOD)
+    boxes = options.get("boxes")
+    masks = read_masks(options.get("masks"), notes)
     return FieldRequest(
         time,
-        Regions(zonal_bands(options.bands), parse_boxes(boxes), masks),
-        parse_selection(options.select),
-        parse_overrides(options.units),
-        parse_overrides(options.obs_units),
-        options.cell_areas,
-        options.ancillary or (),
+        Regions(
+            zonal_bands(options.get("bands")),
+            parse_boxes(boxes if isinstance(boxes, Mapping) else texts(boxes)),
+            masks,
+        ),
+        parse_selection(options.get("select")),
+        parse_overrides(options.get("units")),
+        parse_overrides(options.get("obs_units")),
+        options.get("cell_areas"),
+        ancillary,
     )
 
 
 def _headers(
     ensemble: GriddedSource,
     observations: GriddedSource | np.ndarray,
-    options: FieldOptions,
+    options: ComparisonOptions,
     workers: int | None,
     notes: Notes,
 ) -> tuple[list[Header], list[Header]]:
@@ -88,7 +97,7 @@ def _headers(
     observed = origins(observations)
     files = _each_once(origins(ensemble), observed, notes)
     seen = read_headers(observed, workers=workers)
-    named = texts(options.variables) or {name for header in seen for name in header.entries}
+    named = texts(options.get("variables")) or {name for header in seen for name in header.entries}
     return read_headers(files, mentions=" ".join(named), workers=workers), seen
 
 
@@ -115,16 +124,18 @@ def _holding(headers: list[Header], names: Sequence[str], notes: Notes) -> list[
     return kept
 
 
-def _by_position(values: np.ndarray, runs: Sequence[Header], options: FieldOptions) -> xr.Dataset:
+def _by_position(
+    values: np.ndarray, runs: Sequence[Header], options: ComparisonOptions
+) -> xr.Dataset:
     """A plain array of observations, on the coordinates of one member."""
-    (pair, *more) = choose_variables(runs, runs, replace(options, obs_variables=()), Notes())
+    (pair, *more) = choose_variables(runs, runs, options | {"obs_variables": None}, Notes())
     name = pair.ensemble.inputs[0]
     header = next(header for header in runs if name in header.entries)
     dims = header.entries[name].dims
     shapes = {dim: tuple(header.sizes[d] for d in dims if d != dim) for dim in dims}
     fitting = [dim for dim in dims if shapes[dim] == values.shape]
-    if options.member_dim or len(fitting) != 1:
-        dim = find_members(runs, [name], options.member_dim, (), Notes()).dim
+    if options.get("member_dim") or len(fitting) != 1:
+        dim = find_members(runs, [name], options.get("member_dim"), (), Notes()).dim
     else:
         dim = fitting[0]
     if more or shapes.get(dim, tuple(header.sizes[d] for d in dims)) != values.shape:
@@ -141,7 +152,7 @@ def _members(
     runs: Sequence[Header],
     seen: Sequence[Header],
     pairs: Sequence[Pair],
-    options: FieldOptions,
+    options: ComparisonOptions,
     notes: Notes,
 ) -> Members:
     observed = [name for pair in pairs for name in pair.observed.inputs]
@@ -153,7 +164,7 @@ def _members(
     entries = (each.entries[name] for each in seen for name in observed if name in each.entries)
     dims = {dim for entry in entries for dim in entry.dims}
     names = list(dict.fromkeys(name for pair in pairs for name in pair.ensemble.inputs))
-    return find_members(runs, names, options.member_dim, dims, notes)
+    return find_members(runs, names, options.get("member_dim"), dims, notes)
 
 
 def _varying(pairs: list[Pair], members: Members, notes: Notes) -> list[Pair]:

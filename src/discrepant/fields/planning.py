@@ -11,7 +11,8 @@ import numpy as np
 from discrepant.core.arrays import Variable
 from discrepant.core.errors import InputError, counted, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
-from discrepant.fields.options import ENSEMBLE, MAX_CELLS, OBSERVATIONS, Ancillary, Field
+from discrepant.core.options import Field
+from discrepant.fields.options import ENSEMBLE, MAX_CELLS, OBSERVATIONS, Ancillary
 from discrepant.fields.sources import layouts
 from discrepant.fields.sources.headers import Header, read_headers
 from discrepant.fields.sources.layouts import FieldLayout

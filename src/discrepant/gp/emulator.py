@@ -29,7 +29,7 @@ _DISTANCES_AT_ONCE = 4_000_000
 _WORTH_THREADS = 200  # runs; with fewer, the time goes on Python, which threads cannot share
 
 
-class Emulator:
+class ScalarEmulator:
     """Fitted to `inputs` (runs by inputs) and `outputs`, all finite and in any units.
 
     `kinds` marks inputs that are category codes. A circular input must come in turns.
@@ -142,7 +142,7 @@ def check_size(runs: int, inputs: int) -> None:
 
 
 def predict(
-    emulators: Sequence[Emulator], inputs: Floats, *, workers: int | None = None
+    emulators: Sequence[ScalarEmulator], inputs: Floats, *, workers: int | None = None
 ) -> tuple[Floats, Floats]:
     """Means and variances, nugget included, as rows by emulators.
 
@@ -156,7 +156,7 @@ def predict(
     return means, variances
 
 
-def _predict(emulators: Sequence[Emulator], inputs: Floats) -> Floats:
+def _predict(emulators: Sequence[ScalarEmulator], inputs: Floats) -> Floats:
     first = emulators[0]
     points = first._unit(inputs)
     basis = trend_basis(points, first._kinds)

@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import refuse_above
 from discrepant.core.executor import run_tasks
-from discrepant.gp.emulator import Emulator, check_size, predict
+from discrepant.gp.emulator import ScalarEmulator, check_size, predict
 from discrepant.gp.emulator_validation import Validation, cell_blocks
 
 SEPARATE_UP_TO = 32
@@ -40,7 +40,7 @@ class FieldEmulator:
     ) -> None:
         check_size(*inputs.shape)
         check_field_size(*outputs.shape)
-        self._fit = partial(Emulator, inputs, kinds=kinds)
+        self._fit = partial(ScalarEmulator, inputs, kinds=kinds)
         self._workers = workers
         self.components = 0
         if outputs.shape[1] <= SEPARATE_UP_TO:
@@ -69,7 +69,7 @@ class FieldEmulator:
             np.column_stack([variances, np.ones(len(means))]) @ to_variances,
         )
 
-    def _fit_each(self, columns: Floats, planned: int) -> list[Emulator]:
+    def _fit_each(self, columns: Floats, planned: int) -> list[ScalarEmulator]:
         workers = self._workers if len(columns) * planned >= _WORTH_WORKERS else 1
         return list(run_tasks(self._fit, np.ascontiguousarray(columns.T), workers=workers))
 

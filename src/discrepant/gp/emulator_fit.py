@@ -21,7 +21,7 @@ _MOST_BLOCKS = 4
 
 
 @dataclass(frozen=True)
-class Shape:
+class Smoothness:
     """How correlation falls with the sum over the inputs of rate times distance."""
 
     exponent: float
@@ -41,7 +41,7 @@ class Shape:
         return correlation * (1 + root) / (1 + root + 2 * total)
 
 
-SHAPES = Shape(2.0), Shape(2.0, matern=True), Shape(1.8)
+SHAPES = Smoothness(2.0), Smoothness(2.0, matern=True), Smoothness(1.8)
 """From smooth to rough: Gaussian, Matérn 5/2, power-exponential. The likelihood chooses."""
 
 
@@ -99,7 +99,7 @@ class Conditioned:
 class Runs:
     """Runs on the unit cube with standardised outputs, and their stored distances."""
 
-    def __init__(self, points: Floats, outputs: Floats, kinds: Integers, shape: Shape) -> None:
+    def __init__(self, points: Floats, outputs: Floats, kinds: Integers, shape: Smoothness) -> None:
         self.outputs, self.shape = outputs, shape
         self.distances = distances(points, points, kinds, shape.exponent).reshape(len(kinds), -1)
         basis = trend_basis(points, kinds)
@@ -126,9 +126,9 @@ def condition(correlation: Floats, trend: Floats, scales: Floats, outputs: Float
     return Conditioned.of(covariance, outputs)
 
 
-def best_shape(points: Floats, outputs: Floats, kinds: Integers) -> tuple[Shape, Floats]:
+def best_shape(points: Floats, outputs: Floats, kinds: Integers) -> tuple[Smoothness, Floats]:
     """The most probable shape, and its hyperparameters."""
-    fits: dict[Shape, tuple[float, Floats]] = {}
+    fits: dict[Smoothness, tuple[float, Floats]] = {}
     start = None
     for shape in SHAPES:
         fits[shape] = most_probable(points, outputs, kinds, shape, start)
@@ -139,7 +139,7 @@ def best_shape(points: Floats, outputs: Floats, kinds: Integers) -> tuple[Shape,
 
 
 def most_probable(
-    points: Floats, outputs: Floats, kinds: Integers, shape: Shape, start: Floats | None = None
+    points: Floats, outputs: Floats, kinds: Integers, shape: Smoothness, start: Floats | None = None
 ) -> tuple[float, Floats]:
     """The least cost and the hyperparameters that reach it, under a wide log-normal prior."""
     count = -(-len(outputs) // _BLOCK_RUNS)

@@ -7,7 +7,7 @@ import numpy as np
 
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError
-from discrepant.gp.emulator import Emulator
+from discrepant.gp.emulator import ScalarEmulator
 from discrepant.gp.kernel import Kind
 from discrepant.screening.model import Model
 from discrepant.screening.scaling import Scale, on_number_line
@@ -27,7 +27,7 @@ class EmulatedModel(Model):
             if values.dtype.kind == "O"
         }
         kinds = [Kind.CATEGORY if name in self._categories else Kind.NUMBER for name in inputs]
-        self.emulator = Emulator(self._points(inputs), outputs, kinds=kinds)
+        self.emulator = ScalarEmulator(self._points(inputs), outputs, kinds=kinds)
 
     def __call__(self, values: Mapping[str, Any]) -> Floats:
         settings, row_setting = self._settings(values)

@@ -16,6 +16,7 @@ from discrepant.core.errors import counted, listing
 from discrepant.core.names import Texts
 from discrepant.core.notes import Notes
 from discrepant.gp.emulator_field import FieldEmulator, check_field_size
+from discrepant.io.joining import join
 from discrepant.io.tables import TableSource
 
 if TYPE_CHECKING:
@@ -106,9 +107,10 @@ def emulate(
         notes=notes,
     )
     values, shape = flatten(ensemble, member_dim, known.parameters, notes)
-    settings = settings_of(known, shape.labels, shape.names, notes)
-    labels, space = shape.labels[settings.members], settings.space
-    runs, kept, cells = complete_runs(values[settings.members], labels, notes)
+    members, rows = join(known.table, shape.labels, notes)
+    settings = settings_of(known, rows, shape.names, notes)
+    space = settings.space
+    runs, kept, cells = complete_runs(values[members], shape.labels[members], notes)
     field = FieldEmulator(settings.inputs[kept], runs, kinds=space.kinds, workers=workers)
 
     output, count = shape.output[cells], len(shape.names)

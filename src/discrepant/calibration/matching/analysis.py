@@ -40,7 +40,7 @@ def history_match(
     names: pd.Index,
     *,
     cut: float | None,
-    structural: flaws.Structural,
+    structural: str,
     next_runs: int,
     rng: np.random.Generator,
     report: Callable[[float], None],

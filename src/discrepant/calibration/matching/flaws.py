@@ -1,7 +1,5 @@
 """What to do with the outputs in which `check` finds structural error."""
 
-from typing import Literal
-
 import numpy as np
 
 from discrepant.calibration.matching.implausibility import Matcher
@@ -9,14 +7,14 @@ from discrepant.calibration.matching.survey import Survey
 from discrepant.calibration.matching.targets import Targets
 from discrepant.core.arrays import Booleans, Floats
 
-type Structural = Literal["drop", "tolerate", "keep"]
+TREATMENTS = "drop", "tolerate", "keep"
 
 LOCAL_SHARE = 1 / 3
 """A flaw is local if no more than this share of an output's cells are suspect or inconsistent."""
 _FEWEST_CELLS = 100
 
 
-def output_status(targets: Targets, predicts: Booleans, structural: Structural) -> np.ndarray:
+def output_status(targets: Targets, predicts: Booleans, structural: str) -> np.ndarray:
     """How each output takes part in the match."""
     cells, usable = targets.count(np.ones_like(predicts)), targets.count(predicts) > 0
     widespread = targets.count(targets.suspect) > LOCAL_SHARE * cells

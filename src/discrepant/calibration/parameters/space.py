@@ -23,7 +23,7 @@ _PLACE = "the design"
 
 
 @dataclass(frozen=True)
-class Levels:
+class Choices:
     """A parameter that takes only the values that the design has tried."""
 
     name: str
@@ -39,7 +39,7 @@ class Levels:
 
 @dataclass(frozen=True)
 class Space:
-    axes: tuple[Range | Levels, ...]
+    axes: tuple[Range | Choices, ...]
 
     @property
     def names(self) -> list[str]:
@@ -76,7 +76,7 @@ class Space:
         columns = []
         for axis in self.axes:
             name = find_column(settings, axis.name, place="the settings")
-            if isinstance(axis, Levels) and not axis.ordered:
+            if isinstance(axis, Choices) and not axis.ordered:
                 codes = axis.levels.get_indexer(pd.Index(settings[name]))
                 column = np.where(codes < 0, np.nan, codes)
             else:
@@ -93,12 +93,12 @@ class Space:
         index = settings.index if isinstance(settings, pd.DataFrame) else pd.RangeIndex(len(table))
         return self.inputs_of(table), index
 
-    def _pairs(self, points: Floats) -> list[tuple[Range | Levels, Floats]]:
+    def _pairs(self, points: Floats) -> list[tuple[Range | Choices, Floats]]:
         return list(zip(self.axes, points.T, strict=True))
 
 
-def _is_category(axis: Range | Levels) -> bool:
-    return isinstance(axis, Levels) and not axis.ordered
+def _is_category(axis: Range | Choices) -> bool:
+    return isinstance(axis, Choices) and not axis.ordered
 
 
 def find_space(
@@ -154,9 +154,9 @@ def _is_label(column: pd.Series) -> bool:
 
 def _axis(
     design: pd.DataFrame, name: str, stated: Range | None, categorical: bool, notes: Notes
-) -> Range | Levels:
+) -> Range | Choices:
     if categorical or not (stated or mostly_numbers(design[name])):
-        return Levels(name, pd.Index(design[name].dropna().unique()).sort_values(), ordered=False)
+        return Choices(name, pd.Index(design[name].dropna().unique()).sort_values(), ordered=False)
     values = numbers(design, name)
     values = np.sort(values[np.isfinite(values)])
     if stated:
@@ -173,7 +173,7 @@ def _axis(
             f"{name!r} was kept to the {len(levels)} values that the design has, and read as a "
             "quantity. If they are only codes, name it as categorical."
         )
-        return Levels(name, pd.Index(levels), ordered=True)
+        return Choices(name, pd.Index(levels), ordered=True)
     linear = Range(name, float(values[0]), float(values[-1]))
     if values[0] * values[-1] > 0:
         log = replace(linear, log=True)

@@ -1,6 +1,5 @@
 """Gridded ensembles: `fields` matches them to the observations, and each variable makes a block."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,33 +9,34 @@ import xarray as xr
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
+from discrepant.core.options import ComparisonOptions
 from discrepant.ensemble.data.names import outputs_of
 from discrepant.ensemble.data.problem import Block
 from discrepant.ensemble.data.reading import Reading, refuse_too_large
 from discrepant.ensemble.errors.models import LogNormal, Relative
 from discrepant.ensemble.errors.specs import ErrorSpec, specs_for
-from discrepant.ensemble.options import FOR_GRIDS
 from discrepant.fields.match import match
 from discrepant.fields.matched import Matched
-from discrepant.fields.options import Ancillary, FieldOptions
+from discrepant.fields.options import Ancillary
 
 
 def read_grids(
     ensemble: Any,
     observations: Any,
-    options: Mapping[str, Any],
+    options: ComparisonOptions,
     specs: dict[str | None, ErrorSpec],
     notes: Notes,
     workers: int | None,
 ) -> Reading:
     wanted = {spec: _ancillary(name, spec) for name, spec in specs.items()}
-    passed = (*FOR_GRIDS, "variables", "obs_variables", "member_dim")
-    field_options = FieldOptions(
-        **{name: options[name] for name in passed if name in options},
-        ancillary=[each for each in wanted.values() if each],
-    )
     matched = match(
-        ensemble, observations, field_options, notes, workers=workers, admit=refuse_too_large
+        ensemble,
+        observations,
+        options,
+        notes,
+        ancillary=[each for each in wanted.values() if each],
+        workers=workers,
+        admit=refuse_too_large,
     )
     stated = specs_for(specs, [each.name for each in matched])
     _note_errors(matched, stated, notes)

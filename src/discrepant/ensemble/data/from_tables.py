@@ -1,6 +1,5 @@
 """Table ensembles: a row a member and a column an output."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -12,6 +11,7 @@ from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing
 from discrepant.core.names import split_names, texts
 from discrepant.core.notes import Notes
+from discrepant.core.options import ComparisonOptions
 from discrepant.ensemble.data.from_arrays import table_reading
 from discrepant.ensemble.data.members import is_bookkeeping, label_column
 from discrepant.ensemble.data.reading import Reading, refuse_too_large
@@ -35,11 +35,11 @@ from discrepant.io.tables import read_table
 def read_tables(
     ensemble: Any,
     observations: Any,
-    options: Mapping[str, Any],
+    options: ComparisonOptions,
     specs: dict[str | None, ErrorSpec],
     notes: Notes,
 ) -> Reading:
-    chosen, obs_chosen = (texts(options.get(name)) for name in ("variables", "obs_variables"))
+    chosen, obs_chosen = texts(options.get("variables")), texts(options.get("obs_variables"))
     frame = _read_ensemble(ensemble, chosen, notes)
     label = label_column(frame, options.get("member_dim"))
     columns = [name for name in frame.columns if name != label and not is_bookkeeping(frame, name)]

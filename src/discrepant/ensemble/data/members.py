@@ -70,17 +70,24 @@ def member_weights(
         raise InputError("The weights must be finite, none negative and not all zero.")
     if count := int(np.sum(weights == 0)):
         notes.add(f"Left out {counted(count, 'member')} of zero weight.")
-    if column := match_names([FROM_PRIOR], map(str, traits.columns)).get(FROM_PRIOR):
-        drawn = label_keys(traits[column]).str.lower().map(_TRUTH)
-        if drawn.hasnans:
-            raise InputError(f"{column!r} must be true or false for every member.")
-        if count := int(np.sum(~drawn.to_numpy(bool))):
-            notes.add(
-                f"Left {counted(count, 'run')} out of the tests, which {column!r} marks as not "
-                "drawn from the prior."
-            )
-        weights = weights * drawn.to_numpy(bool)
-    return weights
+    drawn = drawn_from_prior(traits)
+    if count := int(np.sum(~drawn)):
+        notes.add(
+            f"Left {counted(count, 'run')} out of the tests, which {FROM_PRIOR!r} marks as not "
+            "drawn from the prior."
+        )
+    return weights * drawn
+
+
+def drawn_from_prior(runs: pd.DataFrame) -> Booleans:
+    """All the runs, unless a column says otherwise."""
+    column = match_names([FROM_PRIOR], map(str, runs.columns)).get(FROM_PRIOR)
+    if column is None:
+        return np.full(len(runs), True)
+    drawn = label_keys(runs[column]).str.lower().map(_TRUTH)
+    if drawn.hasnans:
+        raise InputError(f"{column!r} must be true or false for every member.")
+    return drawn.to_numpy(bool)
 
 
 def _stated(given: Any, labels: pd.Index | None, traits: pd.DataFrame) -> Floats:

@@ -65,8 +65,8 @@ class Problem:
     """A row for each output with a tested cell: its `units`, `variable`, `season` and `region`."""
     labels: pd.Index | None
     """The members' labels, if the ensemble has any."""
-    input_labels: pd.Index
-    """The labels, or else the positions, of every member that was read."""
+    design: pd.DataFrame | None = None
+    """Each member's row of the design, without its label, if a design was given."""
     positions: Integers
     """Each member's row in the input."""
     weights: Floats
@@ -99,6 +99,7 @@ class Problem:
             self,
             blocks=tuple(replace(b, members=b.members.take(rows, axis=0)) for b in self.blocks),
             labels=None if self.labels is None else self.labels[rows],
+            design=None if self.design is None else self.design.iloc[rows],
             positions=self.positions[rows],
             weights=self.weights[rows] / (self.weights[rows].sum() or 1),
         )
@@ -106,11 +107,6 @@ class Problem:
     def only_voters(self) -> Self:
         """The same, without the members that have no weight."""
         return self.take(np.flatnonzero(self.voters()))
-
-    def leaving_out(self, members: Booleans) -> Self:
-        """The same, with no weight on the marked members."""
-        weights = np.where(members, 0, self.weights)
-        return replace(self, weights=weights / (weights.sum() or 1))
 
     def scaled(self) -> Self:
         """The problem on the scale on which it is tested: itself, or its logarithms."""

@@ -21,7 +21,10 @@ class Sampled(ErrorModel):
     sampler: Sampler
     shape: tuple[int, ...]
     cells: Integers
-    divisible = False
+
+    @property
+    def divisible(self) -> bool:
+        return False
 
     def sample(self, values: Floats, rng: np.random.Generator, shared: int | None = None) -> Floats:
         return values + self._errors(values, rng)
@@ -103,7 +106,7 @@ class OnLogScale(ErrorModel):
     least: Floats
 
     @property
-    def divisible(self) -> bool:  # type: ignore[override]
+    def divisible(self) -> bool:
         return self.model.divisible
 
     def sample(self, values: Floats, rng: np.random.Generator, shared: int | None = None) -> Floats:

@@ -6,21 +6,22 @@ Values are rows by cells throughout.
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
-from scipy.special import erf, ndtri
+from scipy.special import erf, ndtr, ndtri
 
 from discrepant.core.arrays import Floats, Integers
 from discrepant.ensemble.errors.correlation import Correlation, Independent
-from discrepant.ensemble.errors.normal import normal_below
 
 
 class ErrorModel(ABC):
     """The distribution of observation error on some cells."""
 
-    divisible: ClassVar[bool] = True
-    """Whether the cells can be sampled a piece at a time."""
+    @property
+    def divisible(self) -> bool:
+        """Whether the cells can be sampled a piece at a time."""
+        return True
 
     @abstractmethod
     def sample(self, values: Floats, rng: np.random.Generator, shared: int | None = None) -> Floats:
@@ -91,7 +92,7 @@ class Gaussian(Marginal):
         return np.square(self.size, dtype=float)
 
     def below(self, values: Floats, observed: Floats) -> Floats:
-        return normal_below(observed - values, self._size(values))
+        return _normal_below(observed - values, self._size(values))
 
 
 class Relative(Marginal):
@@ -107,7 +108,7 @@ class Relative(Marginal):
         return np.square(self._size(values) * values, dtype=float)
 
     def below(self, values: Floats, observed: Floats) -> Floats:
-        return normal_below(observed - values, self._size(values) * np.abs(values))
+        return _normal_below(observed - values, self._size(values) * np.abs(values))
 
 
 class Uniform(Marginal):
@@ -139,7 +140,7 @@ class LogNormal(Marginal):
         with np.errstate(all="ignore"):
             ratio = observed / values
             gap = np.sign(values) * np.log(ratio)
-        in_reach = normal_below(gap, self._size(values))
+        in_reach = _normal_below(gap, self._size(values))
         return np.where((ratio > 0) & (values != 0), in_reach, values <= observed)
 
 
@@ -152,7 +153,10 @@ class Covariance(ErrorModel):
     """
 
     matrix: Any
-    divisible = False
+
+    @property
+    def divisible(self) -> bool:
+        return False
 
     def sample(self, values: Floats, rng: np.random.Generator, shared: int | None = None) -> Floats:
         # Factor the correlations, for cells may differ in size by many powers of ten.
@@ -184,3 +188,9 @@ class Sampler:
     """
 
     draw: Callable[[Floats, np.random.Generator], Any]
+
+
+def _normal_below(gap: Floats, sd: Floats) -> Floats:
+    """The chance that a centred normal value is at most `gap`. The `sd` may be zero."""
+    with np.errstate(all="ignore"):
+        return ndtr(np.fmin(gap / sd, np.inf))  # an exact tie is 0/0, and counts as below

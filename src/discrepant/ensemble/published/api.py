@@ -11,11 +11,11 @@ import xarray as xr
 
 from discrepant.core.errors import InputError, listing, refuse_above
 from discrepant.core.executor import one_thread, stream_tasks
+from discrepant.core.options import ComparisonOptions, shows_options
 from discrepant.core.seeds import Seed, seed_number
 from discrepant.ensemble.data.pieces import gather, piece_of, pieces
 from discrepant.ensemble.data.prepare import prepare
 from discrepant.ensemble.data.problem import Block, Problem
-from discrepant.ensemble.options import Options
 from discrepant.ensemble.published import algorithms, describe
 from discrepant.ensemble.published.algorithms import Statistic
 from discrepant.ensemble.published.diagnostic import (
@@ -27,13 +27,14 @@ from discrepant.ensemble.published.diagnostic import (
 )
 
 
+@shows_options
 def resample(
     ensemble: Any,
     observations: Any,
     *,
     draws: int = describe.PUBLISHED_DRAWS,
     seed: Seed = 0,
-    **options: Unpack[Options],
+    **options: Unpack[ComparisonOptions],
 ) -> xr.DataArray:
     """Algorithm 1: what might be observed if the model were right, along the dimension `draw`.
 
@@ -49,6 +50,7 @@ def resample(
     return xr.DataArray(values, block.layout.coords, ("draw", *block.layout.dims), block.name)
 
 
+@shows_options
 def scalar_test(
     ensemble: Any,
     observations: Any,
@@ -56,7 +58,7 @@ def scalar_test(
     draws: int | None = None,
     seed: Seed = 0,
     workers: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[ComparisonOptions],
 ) -> xr.DataArray:
     """Algorithm 2: in each cell, the smaller of the chances of a draw below and above the observed.
 
@@ -73,6 +75,7 @@ def scalar_test(
     )
 
 
+@shows_options
 def diagnostic_test(
     ensemble: Any,
     observations: Any,
@@ -81,7 +84,7 @@ def diagnostic_test(
     draws: int = describe.PUBLISHED_DRAWS,
     seed: Seed = 0,
     workers: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[ComparisonOptions],
 ) -> Diagnostic:
     """Algorithm 3: the observation's mean distance from the draws, against the draws' own.
 
@@ -98,13 +101,14 @@ def diagnostic_test(
         )
 
 
+@shows_options
 def distances(
     ensemble: Any,
     observations: Any,
     *,
     seed: Seed = 0,
     workers: int | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[ComparisonOptions],
 ) -> xr.Dataset:
     """In each cell, how far the members' distribution is from the observation's with its error.
 
@@ -118,7 +122,7 @@ def distances(
 
 
 def _one_variable(
-    ensemble: Any, observations: Any, workers: int | None, options: Options
+    ensemble: Any, observations: Any, workers: int | None, options: ComparisonOptions
 ) -> tuple[Problem, Block]:
     problem = prepare(ensemble, observations, workers=workers, **options).only_voters()
     if problem.least is not None:

@@ -7,7 +7,7 @@ import numpy as np
 from discrepant.core.arrays import Floats
 from discrepant.ensemble.data.pieces import Piece, average
 from discrepant.ensemble.published import algorithms
-from discrepant.ensemble.published.distances import Sample, binned, earth_movers
+from discrepant.ensemble.published.distances import SortedValues, binned, earth_movers
 
 PUBLISHED_DRAWS = 5_000
 
@@ -61,10 +61,10 @@ def absolute_p(piece: Piece, *, seed: int, draws: int) -> Floats:
 
 def distance_measures(piece: Piece, *, seed: int) -> dict[str, Any]:
     """How far the members are from the observation with its error."""
-    members = Sample.of(*piece.filled)
+    members = SortedValues.of(*piece.filled)
     if piece.error is None:
-        return {"emd": earth_movers(members, Sample(piece.observed[:, np.newaxis]))}
-    observed = Sample(piece.error.quantiles(piece.observed, members.size, piece.rng(seed)))
+        return {"emd": earth_movers(members, SortedValues(piece.observed[:, np.newaxis]))}
+    observed = SortedValues(piece.error.quantiles(piece.observed, members.size, piece.rng(seed)))
     kl, overlap = binned(members, observed)
     return {"emd": earth_movers(members, observed), "kl": kl, "bhattacharyya": overlap}
 

@@ -11,7 +11,7 @@ _FEWEST_BINS, _MOST_BINS = 4, 32
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class SortedValues:
     """Cells by values, in rising order. Without `weights`, of the same shape, all count alike."""
 
     values: Floats
@@ -54,7 +54,7 @@ class Sample:
         return np.maximum(np.diff(below, prepend=0, append=1), 0)
 
 
-def earth_movers(first: Sample, second: Sample) -> Floats:
+def earth_movers(first: SortedValues, second: SortedValues) -> Floats:
     """The area between the two distribution functions."""
     if first.weights is None and second.weights is None and second.size in (1, first.size):
         gaps = first.values - second.values
@@ -66,7 +66,7 @@ def earth_movers(first: Sample, second: Sample) -> Floats:
     return np.einsum("ij,ij->i", heights[:, :-1], np.diff(np.take_along_axis(values, order, 1)))
 
 
-def binned(first: Sample, second: Sample) -> tuple[Floats, Floats]:
+def binned(first: SortedValues, second: SortedValues) -> tuple[Floats, Floats]:
     """The symmetric Kullback-Leibler divergence and the Bhattacharyya coefficient.
 
     Both samples share equal bins over their joint range, as many as the root of the first's size,

@@ -8,7 +8,8 @@ from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.formula import Formula
 from discrepant.core.names import Texts, split_names, texts
 from discrepant.core.notes import Notes
-from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, FieldOptions
+from discrepant.core.options import ComparisonOptions
+from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, Ancillary
 from discrepant.fields.sources.headers import Header
 from discrepant.io.gridded import UNNAMED
 
@@ -41,12 +42,19 @@ class Pair:
 
 
 def choose_variables(
-    ensemble: Sequence[Header], observed: Sequence[Header], options: FieldOptions, notes: Notes
+    ensemble: Sequence[Header],
+    observed: Sequence[Header],
+    options: ComparisonOptions,
+    notes: Notes,
+    ancillary: Sequence[Ancillary] = (),
 ) -> list[Pair]:
     ours, theirs = _Names(ensemble, ENSEMBLE), _Names(observed, OBSERVATIONS)
-    errors = {each.name for each in options.ancillary}
+    errors = {each.name for each in ancillary}
     on_offer = [name for name in theirs.fields if name not in errors]
-    wanted, counterparts = ours.split(options.variables), theirs.split(options.obs_variables)
+    wanted, counterparts = (
+        ours.split(options.get("variables")),
+        theirs.split(options.get("obs_variables")),
+    )
     if not wanted and len(counterparts) == 1 and len(ours.fields) == 1:
         wanted = ours.fields
     wanted = wanted or counterparts or _in_common(ours, theirs, on_offer, notes)

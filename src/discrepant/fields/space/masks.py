@@ -12,9 +12,9 @@ from scipy import sparse
 from discrepant.core.arrays import Floats, Variable
 from discrepant.core.errors import InputError, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
+from discrepant.core.options import Field
 from discrepant.core.paths import expanded
 from discrepant.fields import cf
-from discrepant.fields.options import Field
 from discrepant.fields.space.grid_reading import cell_areas, read_grid
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count, is_map
 from discrepant.fields.weights import Weights, as_text
