@@ -45,6 +45,7 @@ def read(tmp_path_factory):
 
 
 def assert_expected(frame):
+    frame = frame.assign(time=frame.time.dt.tz_localize(None))
     assert frame.to_dict("list") == EXPECTED.to_dict("list")
 
 

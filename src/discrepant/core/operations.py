@@ -52,7 +52,7 @@ def as_truth(value: Any) -> Any:
 
 
 def compare(test: np.ufunc, left: Any, right: Any) -> Any:
-    """Compare like with like. Quoted text beside a date is a date."""
+    """Compare like with like. Quoted text is a date beside a date, and a number beside one."""
     left, right = _like(left, right), _like(right, left)
     if _kind(left) != _kind(right):
         raise TypeError(f"it compares {_kind(left)} with {_kind(right)}.")
@@ -62,6 +62,9 @@ def compare(test: np.ufunc, left: Any, right: Any) -> Any:
 
 
 def _like(value: Any, other: Any) -> Any:
+    if isinstance(value, str) and _kind(other) == "a number":
+        number = {"true": "1", "false": "0"}.get(value.lower(), value)
+        return float(number) if re.fullmatch(r"-?\d+(\.\d+)?", number) else value
     if not (isinstance(value, str) and _kind(other) == "a date"):
         return value
     if not re.fullmatch(r"\d{4}(-\d\d){0,2}([ T][\d:.]+)?", value):

@@ -17,6 +17,22 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def as_label(value: object) -> str:
+    """A value as the text that names it: 7 and 7.0 are both "7"."""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
+
+
+def natural_order(label: str) -> list[tuple[int, str]]:
+    """A key that sorts "run2" before "run10"."""
+    parts = re.split(r"([0-9]+)", label)
+    return [
+        (len(part.lstrip("0")), part.lstrip("0")) if at % 2 else (0, part)
+        for at, part in enumerate(parts)
+    ] + [(-1, label)]
+
+
 def match_names(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     """The known name for each name that has one: itself, or its only other spelling."""
     names, known = list(names), list(known)
@@ -50,6 +66,8 @@ def mostly_numbers(column: pd.Series) -> bool:
     """Whether a column is meant to hold numbers, even if some text has spoilt it."""
     if column.dtype.kind in "fiubM":
         return column.dtype.kind != "M"
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return False
     cells = [
         cell for cell in map(str, column.dropna().iloc[:1000]) if not spellings.is_missing(cell)
     ]
@@ -64,21 +82,25 @@ def numbers(frame: pd.DataFrame, column: str) -> Floats:
     if values.dtype.kind == "M":
         raise InputError(f"Column {column!r} holds dates, where numbers are needed.")
     # Filtering may have removed the rows that made it text.
-    cells = [spellings.plain(str(cell)) for cell in values.astype(object).fillna("")]
+    which, distinct = pd.factorize(values.astype(object).fillna(""))
+    cells = [spellings.plain(str(cell)) for cell in distinct]
     cells = ["" if spellings.is_missing(cell) else cell for cell in cells]
     if fault := _first_fault(cells):
-        position, cause = fault
+        position, cause = int(np.argmax(which == fault[0])), fault[1]
         raise InputError(
             f"Column {column!r} has {values.iloc[position]!r} on "
             f"{describe_row(frame, position)}, which {cause}"
         )
-    return np.array([float(cell or "nan") for cell in cells])
+    return np.array([float(cell or "nan") for cell in cells])[which]
 
 
 def _first_fault(cells: list[str]) -> tuple[int, str] | None:
     for position, cell in enumerate(cells):
         if cell and not spellings.is_number(cell):
-            return position, "is not a number. Correct it, or leave the cell empty."
+            return position, (
+                "is not a number. Correct it, give it to --missing if it stands for no value, "
+                "or name the column as categorical if it holds labels."
+            )
     unclear = [
         i for i, cell in enumerate(cells) if cell and not re.fullmatch(spellings.PLAIN, cell)
     ]

@@ -11,8 +11,10 @@ import pyarrow as pa
 
 from discrepant.core.errors import InputError, counted, refuse_above
 from discrepant.core.notes import Notes
+from discrepant.io.cells import Hints
 from discrepant.io.columns import name_key
 from discrepant.io.spellings import is_missing, is_value
+from discrepant.io.summaries import count_summaries, names_a_summary
 
 type Row = tuple[int, list[str]]
 """A line number and its cells."""
@@ -20,7 +22,6 @@ type Row = tuple[int, list[str]]
 SAMPLE_ROWS = 500
 """The header is looked for among this many rows."""
 
-_TOTALS = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
 _LONE_NUMBER = re.compile(r"(^|\s)[-+<>~]?[\d.,]*\d(\s|$)")
 _CELLS_LOOKED_AT = 40
 _CELLS_IN_BATCH = 200_000
@@ -32,6 +33,8 @@ class TextTable:
     """Empty for a column with no name."""
     columns: list[pa.Array]
     lines: list[int]
+    units: list[str]
+    """From a row below the header, if there is one."""
 
 
 def likeness(rows: list[Row], expected: set[str]) -> tuple[int, int]:
@@ -42,9 +45,10 @@ def likeness(rows: list[Row], expected: set[str]) -> tuple[int, int]:
 
 
 def split_table(
-    rows: Iterable[Row], expected: set[str], *, place: str, notes: Notes, max_cells: int
+    rows: Iterable[Row], hints: Hints, *, place: str, notes: Notes, max_cells: int
 ) -> TextTable:
     """The names and the cells of the table. Each line with anything else on it is reported."""
+    expected = hints.expected
     filled = (row for row in rows if any(map(str.strip, row[1])))
     sample = list(islice(filled, SAMPLE_ROWS))
     if not sample:
@@ -55,12 +59,16 @@ def split_table(
         notes.add(f"The table in {place} starts on line {line}; what is above was skipped.")
     names = [_name(cell) for cell in first] if has_header else [""] * len(first)
     below = sample[start + has_header :]
-    while has_header and _is_units(below):
-        notes.add(f"Line {below.pop(0)[0]} of {place} was taken for units, and skipped.")
-    body = _without_footer(chain(below, filled), first, expected, place, notes)
+    units: list[str] = []
+    while has_header and _is_units(below, names, hints):
+        line, cells = below.pop(0)
+        units = units or [cell.strip().strip("[]") for cell in cells]
+        notes.add(f"Line {line} of {place} was taken for units, and not for values.")
+    body = _without_remarks(chain(below, filled), len(first), place, notes)
     body = _at_width(body, first, has_header, place, notes)
     lines, columns = _transposed(body, names, max_cells)
-    return TextTable(names, columns, lines)
+    end = len(lines) - count_summaries(columns, lines, expected, place, notes)
+    return TextTable(names, [column[:end] for column in columns], lines[:end], units)
 
 
 def _name(cell: str) -> str:
@@ -115,34 +123,42 @@ def _is_header_of_numbers(first: list[str], below: list[list[str]]) -> bool:
     return fractions and sorted(set(counting), key=int) == counting
 
 
-def _is_units(rows: list[Row]) -> bool:
+def _is_units(rows: list[Row], names: list[str], hints: Hints) -> bool:
     """Whether the first row has only dashes, or mostly words where those below have numbers."""
     if rows and not "".join(rows[0][1]).strip("-: "):
         return True
     columns = zip(*(cells[:_CELLS_LOOKED_AT] for _, cells in rows[:6]), strict=False)
-    cells = [cell for cell, *rest in columns if any(map(is_value, rest)) and not is_missing(cell)]
+    cells = [
+        cell
+        for name, (cell, *rest) in zip(names, columns, strict=False)
+        if any(map(is_value, rest)) and name_key(name) not in hints.labels
+        if not is_missing(cell) and cell.strip() not in hints.missing.words(name)
+    ]
     words = [cell for cell in cells if not is_value(cell) and not _LONE_NUMBER.search(cell)]
     return 2 * len(words) > len(cells)
 
 
-def _without_footer(
-    rows: Iterable[Row], header: list[str], expected: set[str], place: str, notes: Notes
-) -> Iterator[Row]:
-    """All but the totals and remarks that end the file."""
-    held: list[tuple[Row, str]] = []
+def _without_remarks(rows: Iterable[Row], width: int, place: str, notes: Notes) -> Iterator[Row]:
+    """All but the remarks that end the file, above or below any totals."""
+    held: list[tuple[Row, bool]] = []
     for row in rows:
         words = filter(None, row[1])
         label = next(words).strip()
-        if _TOTALS.fullmatch(label) and name_key(label) not in expected:
-            held.append((row, "totals"))
-        elif next(words, None) is None and len(header) > 1 and _is_remark(label, row[1]):
-            held.append((row, "a remark"))
+        if next(words, None) is None and width > 1 and _is_remark(label, row[1]):
+            held.append((row, True))
+        elif held and names_a_summary(label):
+            held.append((row, False))
         else:
-            while held:
-                yield held.pop(0)[0]
+            yield from (earlier for earlier, _ in held)
+            held.clear()
             yield row
-    for (line, _), kind in held:
-        notes.add(f"Line {line} of {place} was taken for {kind} below the table, and skipped.")
+    for row, is_remark in held:
+        if is_remark:
+            notes.add(
+                f"Line {row[0]} of {place} was taken for a remark below the table, and skipped."
+            )
+        else:
+            yield row
 
 
 def _is_remark(label: str, cells: list[str]) -> bool:
@@ -162,6 +178,8 @@ def _at_width(
             notes.add(f"Lines of {place} that start with '# ' were skipped as comments.")
         elif len(cells) == width:
             yield line, cells
+        elif len(cells) < named and names_a_summary(cells[0]):
+            notes.add(f"Line {line} of {place} was taken for totals, and skipped.")
         elif len(cells) < named or any(map(str.strip, cells[width:])):
             fix = " Put quotes around a value that holds the separator." * (len(cells) > width)
             raise InputError(

@@ -10,16 +10,17 @@ from discrepant.core.arrays import Booleans, Floats
 from discrepant.core.errors import InputError
 from discrepant.core.formula import Formula
 from discrepant.io.columns import find_column, mostly_numbers, numbers
+from discrepant.io.spellings import is_number
 
 PLACE = "the data"
 _TYPES = {"M": "datetime64[us]", "U": "object", "O": "object"}
 
 
 def column_values(frame: pd.DataFrame, column: str) -> Any:
-    """A column as floats, date-times or, for text, objects."""
+    """A column as floats, date-times on the table's clock or, for text, objects."""
     series = frame[column]
     if series.dtype.kind == "M":
-        return series.to_numpy("datetime64[us]")
+        return series.dt.tz_localize(None).to_numpy("datetime64[us]")
     if mostly_numbers(series):
         return numbers(frame, column)
     return np.where(series.isna(), np.array(None), series.to_numpy(object))
@@ -68,9 +69,9 @@ class Quantity:
 
     def values(self, frame: pd.DataFrame) -> Any:
         """Its value on each row; missing wherever a column that it needs is."""
-        given = values_by_name(frame, self._columns)
         if self._formula is None:
-            return given[self.name]
+            return column_values(frame, self.columns[0])
+        given = values_by_name(frame, self._columns)
         result = np.broadcast_to(self._formula.evaluate(given), len(frame))
         result = result.astype(_TYPES.get(result.dtype.kind, float))
         for values in given.values():
@@ -94,4 +95,13 @@ class Quantity:
 
 
 def values_by_name(frame: pd.DataFrame, columns: dict[str, str]) -> dict[str, Any]:
-    return {name: column_values(frame, column) for name, column in columns.items()}
+    """What a formula or a model takes. There, labels that are all numbers count as numbers."""
+    return {
+        name: numbers(frame, column) if _numbered(frame[column]) else column_values(frame, column)
+        for name, column in columns.items()
+    }
+
+
+def _numbered(column: pd.Series) -> bool:
+    is_labels = isinstance(column.dtype, pd.CategoricalDtype)
+    return is_labels and all(map(is_number, column.cat.categories))

@@ -7,9 +7,13 @@ import re
 import unicodedata
 
 MISSING = (
-    *("", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "<na>", "-", "--", "?", "."),
+    *("", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "<na>", "-", "--", "?", "."),
     *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
 )
+"""In any letter case."""
+PYTHONS_NONE = "None"
+"""Only in this letter case, for "none" is as likely a level or a dose of zero."""
+TRUTHS = "true", "false"
 
 _EXPONENT = r"([eE][-+]?\d+)?"
 PLAIN = rf"[-+]?((\d+(\.\d*)?|\.\d+){_EXPONENT}|(?i:inf|infinity))"
@@ -21,13 +25,16 @@ SPACED = r"[-+]?[1-9]\d{0,2}([ ']\d{3})+([.,]\d+)?"
 FORTRAN = r"^([-+]?(?:\d+\.\d*|\.\d+))[dD]([-+]?\d+)$"
 """A number such as 1.5D-3, with its two parts as groups."""
 
+CODE_NUMBER = r"0\d+|\d{16,}"
+"""Digits that a number would not keep: a gauge such as 01013500, or a long serial number."""
+
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
-_CLOCK = r"(,?[ T]+\d{1,2}:\d{2}.*)?"
-DATE = (
-    rf"(\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}|\d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{4}}"
+DAY = (
+    rf"\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}|\d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{4}}"
     rf"|\d{{1,2}}/\d{{1,2}}/\d{{2}}|\d{{1,2}}[- ]{_MONTH}[- ]\d{{2,4}}"
-    rf"|{_MONTH} \d{{1,2}},? \d{{4}}){_CLOCK}"
+    rf"|{_MONTH} \d{{1,2}},? \d{{4}}"
 )
+DATE = rf"({DAY})(,?[ T_]+\d{{1,2}}(:\d{{2}}.*| ?[AaPp][Mm]|Z)?)?|\d{{8}}T\d{{2}}[\d.:Z+-]*"
 
 _NUMBER = re.compile("|".join((PLAIN, THOUSANDS_COMMAS, DECIMAL_COMMA, SPACED)))
 _DIGITS = r"[-+]?\d[\d.,]*"
@@ -51,7 +58,7 @@ def plain(cell: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.strip().lower() in MISSING
+    return cell.strip().lower() in MISSING or cell.strip() == PYTHONS_NONE
 
 
 def is_number(cell: str) -> bool:
