@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from discrepant.core.errors import counted, listing
+from discrepant.core.errors import listing
 from discrepant.core.result import Result
+from discrepant.ensemble.verdict import CheckOutcome, across_products, where_missed
 
 VERDICTS = ("consistent", "suspect", "inconsistent", "not tested")
 
@@ -118,20 +119,39 @@ class CheckResult(Result):
     @property
     def borderline(self) -> bool:
         """Whether the headline passes, though one test objects or independent errors would."""
-        others = self.cell_p_value, self.field_p_value, self.joint_p_value
-        return not self.rejected and min(*others, self.p_value_if_independent or 1) <= self.level
+        return not self.rejected and (self._one_test_objects or self.turns_on_correlation)
+
+    @property
+    def turns_on_correlation(self) -> bool:
+        """Whether the headline passes only because the errors might be correlated."""
+        return (self.p_value_if_independent or 1) <= self.level
+
+    @property
+    def outcome(self) -> CheckOutcome:
+        """One of "no sign", "borderline", "out of reach", "outputs conflict", "too few members"
+        and "depends on the product"."""
+        if len({product.rejected for product in self.products.values()}) > 1:
+            return CheckOutcome.DEPENDS
+        return self._own_outcome
 
     @property
     def verdict(self) -> str:
-        sentences = [*self._across_products(), self._headline(), *self._evidence()]
+        sentences = [self._headline(), *self._evidence()]
+        if self.products and not self.too_few_members:
+            outcomes = {name: product.outcome for name, product in self.products.items()}
+            sentences[:0] = (
+                across_products(outcomes),
+                f"What follows is for {next(iter(outcomes))}.",
+            )
         if self.rejected:
             sentences.append(
                 "Either the model is structurally wrong or its parameter ranges are too narrow."
             )
-        if (other := self.p_value_if_independent) is not None and other <= self.level:
+        if self.turns_on_correlation:
             sentences.append(
                 "If the observation errors are independent, the ensemble does not reach the "
-                f"observations (p = {other:.2g}), so state how they are correlated."
+                f"observations (p = {self.p_value_if_independent:.2g}), so state how they are "
+                "correlated."
             )
         if self.error is None:
             sentences.append("The observation error was taken as zero.")
@@ -139,6 +159,7 @@ class CheckResult(Result):
 
     def summary(self) -> dict[str, Any]:
         numbers = {
+            "outcome": str(self.outcome),
             "verdict": self.verdict,
             "members": self.members,
             "cells_tested": self.cells_tested,
@@ -176,34 +197,48 @@ class CheckResult(Result):
             return next(iter(frames.values()))
         return pd.concat(frames, names=["variable"]).reset_index(0).reset_index(drop=True)
 
-    def _headline(self) -> str:
+    @property
+    def _one_test_objects(self) -> bool:
+        return min(self.cell_p_value, self.field_p_value, self.joint_p_value) <= self.level
+
+    @property
+    def _own_outcome(self) -> CheckOutcome:
+        """That of the first product."""
         if self.too_few_members:
-            return (
-                f"Too few members to tell: with {self.members} the least possible p-value is "
-                f"{self.least_p_value:.2g}, so nothing can be rejected at level {self.level:g}. "
-                f"That takes {np.ceil(1 / self.level - 1 - 1e-9):.0f} of equal weight."
-            )
-        p = f"p = {self.p_value:.2g}"
+            return CheckOutcome.TOO_FEW
         if self.rejected:
-            return f"The ensemble does not reach the observations ({p})."
-        if min(self.cell_p_value, self.field_p_value, self.joint_p_value) <= self.level:
-            return f"The evidence is borderline: one test objects, but not all three as one ({p})."
-        if self.borderline:
-            return f"The evidence is borderline: correlated errors could explain the misses ({p})."
-        return f"No sign of structural error: the observations look like one more member ({p})."
+            clash = self.conflict_pair and not self.cells_inconsistent
+            return CheckOutcome.CONFLICT if clash else CheckOutcome.OUT_OF_REACH
+        return CheckOutcome.BORDERLINE if self.borderline else CheckOutcome.NO_SIGN
+
+    def _headline(self) -> str:
+        p = f"p = {self.p_value:.2g}"
+        match self._own_outcome:
+            case CheckOutcome.TOO_FEW:
+                return (
+                    f"Too few members to tell: with {self.members} the least possible p-value is "
+                    f"{self.least_p_value:.2g}, so nothing can be rejected at level "
+                    f"{self.level:g}. That takes {np.ceil(1 / self.level - 1 - 1e-9):.0f} of equal "
+                    "weight."
+                )
+            case CheckOutcome.BORDERLINE:
+                doubt = (
+                    "one test objects, but not all three as one"
+                    if self._one_test_objects
+                    else "correlated errors could explain the misses"
+                )
+                return f"The evidence is borderline: {doubt} ({p})."
+            case CheckOutcome.NO_SIGN:
+                return (
+                    "No sign of structural error: the observations look like one more member "
+                    f"({p})."
+                )
+        return f"The ensemble does not reach the observations ({p})."
 
     def _evidence(self) -> list[str]:
-        is_table = self.cells_tested == len(self.outputs)
-        unit, several = "output" if is_table else "cell", len(self.outputs) > 1
         if self.cells_inconsistent:
-            missed = self.outputs.query("cells_inconsistent > 0")
-            worst = missed.sort_values(
-                ["cells_inconsistent", "p_adjusted"], ascending=[False, True]
-            )
-            where = f"{':' if is_table else ', in'} {listing(worst.index, most=4)}" * several
-            of_all = counted(self.cells_tested, unit)
-            return [f"It misses {self.cells_inconsistent:,} of {of_all}{where}."]
-        if self.conflicts and several:
+            return [where_missed(self.outputs)]
+        if self.conflicts and len(self.outputs) > 1:
             names = listing(self.conflicts, most=4)
             fault = f"the members do not match {names} together with the rest"
         elif self.joint_p_value <= self.level:
@@ -212,22 +247,5 @@ class CheckResult(Result):
             fault = "the misses add up"
         else:
             return []
+        unit = "output" if self.cells_tested == len(self.outputs) else "cell"
         return [f"No {unit} is out of reach alone, but {fault}."]
-
-    def _across_products(self) -> list[str]:
-        if not self.products or self.too_few_members:
-            return []
-        missed = [name for name, result in self.products.items() if result.rejected]
-        reached = [name for name in self.products if name not in missed]
-        if missed and reached:
-            finding = (
-                f"The verdict depends on the product: the ensemble misses {listing(missed)}, "
-                f"but not {listing(reached)}."
-            )
-        elif missed:
-            finding = f"The ensemble reaches none of the {len(missed)} observation products."
-        elif close := [name for name, result in self.products.items() if result.borderline]:
-            finding = f"No product is out of reach, but the case of {listing(close)} is borderline."
-        else:
-            finding = f"None of the {len(reached)} observation products shows structural error."
-        return [finding, f"What follows is for {next(iter(self.products))}."]

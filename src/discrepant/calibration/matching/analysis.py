@@ -13,6 +13,7 @@ from discrepant.calibration.matching.conflicts import find_conflicts
 from discrepant.calibration.matching.implausibility import Matcher, variance_floor
 from discrepant.calibration.matching.survey import Survey
 from discrepant.calibration.matching.targets import Targets
+from discrepant.calibration.matching.verdict import Status
 from discrepant.calibration.parameters.space import Space
 from discrepant.core.arrays import Floats
 from discrepant.gp.emulator_field import FieldEmulator
@@ -57,7 +58,7 @@ def history_match(
     report(0.5)
 
     tolerance = np.zeros(len(in_use))
-    flawed = np.isin(status, ["tolerated", "partly used"])[targets.output]
+    flawed = np.isin(status, [Status.TOLERATED, Status.PARTLY_USED])[targets.output]
     tolerance[in_use] = flaws.tolerance(survey, everything.only(in_use), flawed[in_use])
     everything = replace(everything, allowed=everything.allowed + tolerance)
     matcher = everything.only(in_use)
@@ -79,7 +80,7 @@ def history_match(
     influence = findings.influence(space, survey.points, surveyed, cut)
     known = targets.count(predicts) > 0
     outputs = {
-        "status": status,
+        "status": status.astype(str),
         "cells": targets.count(np.ones_like(in_use)),
         "cells_used": targets.count(in_use),
         "plausible_alone": np.where(known, alone, np.nan),

@@ -23,6 +23,7 @@ from discrepant.core.seeds import Seed, seed_number
 from discrepant.core.settings import as_settings
 from discrepant.ensemble.analysis import check_settings
 from discrepant.ensemble.result import CheckResult
+from discrepant.ensemble.verdict import Reason
 
 
 @shows_options
@@ -126,7 +127,7 @@ def _check_choices(structural: str, cut: float | None, next_runs: int | None, le
 def _clashing(check: CheckResult) -> list[str]:
     """The outputs that are within reach alone, but not together with the rest."""
     reasons = check.outputs["reason"]
-    return [name for name in check.conflicts if reasons[name] == "conflicts with the rest"]
+    return [name for name in check.conflicts if reasons[name] == Reason.CONFLICT]
 
 
 def _remarks(check: CheckResult, cut: float, stated_cut: float | None) -> list[str]:

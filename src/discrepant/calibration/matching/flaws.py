@@ -5,6 +5,7 @@ import numpy as np
 from discrepant.calibration.matching.implausibility import Matcher
 from discrepant.calibration.matching.survey import Survey
 from discrepant.calibration.matching.targets import Targets
+from discrepant.calibration.matching.verdict import Status
 from discrepant.core.arrays import Booleans, Floats
 
 TREATMENTS = "drop", "tolerate", "keep"
@@ -20,20 +21,22 @@ def output_status(targets: Targets, predicts: Booleans, structural: str) -> np.n
     widespread = targets.count(targets.suspect) > LOCAL_SHARE * cells
     # A flaw seldom keeps to one output, and to match on it costs more than to leave a sound one.
     suspect = widespread & targets.flawed.any() & usable
-    status = np.select([usable, cells > 0], ["used", "not predictable"], "incomplete").astype("O")
+    status = np.select(
+        [usable, cells > 0], [Status.USED, Status.UNPREDICTABLE], Status.INCOMPLETE
+    ).astype("O")
     if structural == "tolerate":
-        status[(targets.flawed | suspect) & usable] = "tolerated"
+        status[(targets.flawed | suspect) & usable] = Status.TOLERATED
     elif structural == "drop":
         located = (targets.count(targets.inconsistent) > 0) & (cells >= _FEWEST_CELLS)
-        status[suspect] = "suspect"
-        status[targets.flawed] = "structural error"
-        status[targets.flawed & located & ~widespread & usable] = "partly used"
+        status[suspect] = Status.SUSPECT
+        status[targets.flawed] = Status.FLAWED
+        status[targets.flawed & located & ~widespread & usable] = Status.PARTLY_USED
     return status
 
 
 def cells_in_use(targets: Targets, predicts: Booleans, status: np.ndarray) -> Booleans:
-    aside = np.isin(status, ["structural error", "suspect"])[targets.output]
-    aside |= (status == "partly used")[targets.output] & targets.suspect
+    aside = np.isin(status, [Status.FLAWED, Status.SUSPECT])[targets.output]
+    aside |= (status == Status.PARTLY_USED)[targets.output] & targets.suspect
     return predicts & ~aside
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from discrepant.calibration.matching.verdict import ConstrainOutcome, Status
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.result import Result
 from discrepant.core.text import percent
@@ -72,20 +73,39 @@ class ConstrainResult(Result):
         return tuple(self.outputs.index[self.outputs["cells_used"] > 0])
 
     @property
+    def outputs_flawed(self) -> tuple[str, ...]:
+        """The outputs with structural error that were tolerated, or set aside in whole or part."""
+        flawed = Status.FLAWED, Status.PARTLY_USED, Status.TOLERATED
+        return tuple(self.outputs.index[self.outputs["status"].isin(flawed)])
+
+    @property
+    def outcome(self) -> ConstrainOutcome:
+        """One of "constrained", "constrained, with structural error", "little ruled out",
+        "no plausible setting" and "nothing to match"."""
+        if not self.outputs_used:
+            return ConstrainOutcome.NOTHING_TO_MATCH
+        if self.samples.empty:
+            return ConstrainOutcome.EMPTY
+        if self.conflicts or self.outputs_flawed:
+            return ConstrainOutcome.FLAWED
+        narrowed = self.plausible_fraction < NARROWED
+        return ConstrainOutcome.CONSTRAINED if narrowed else ConstrainOutcome.LITTLE
+
+    @property
     def verdict(self) -> str:
         return " ".join([*self._finding(), *self._left_out(), *self._doubt(), *self._bounds()])
 
     def _finding(self) -> list[str]:
-        if not self.outputs_used:
+        if self.outcome is ConstrainOutcome.NOTHING_TO_MATCH:
             sentences = ["No output can be used, so nothing constrains the parameters."]
-            if (self.outputs["status"] == "structural error").any():
+            if (self.outputs["status"] == Status.FLAWED).any():
                 sentences.append(
                     "To match on what is sound, divide the fields into regions, or have the "
                     "structural error tolerated."
                 )
             return sentences
         used = counted(len(self.outputs_used), "output")
-        if self.samples.empty:
+        if self.outcome is ConstrainOutcome.EMPTY:
             return [
                 f"No setting of the parameters is plausible on the {used} in use.",
                 f"The nearest has an implausibility of {self.least_implausibility:,.1f}, against "
@@ -104,23 +124,23 @@ class ConstrainResult(Result):
         sentences, statuses = [], self.outputs["status"]
         if self.conflicts:
             words = "In conflict with the other outputs"
-            if (statuses[list(self.conflicts)] == "structural error").all():
+            if (statuses[list(self.conflicts)] == Status.FLAWED).all():
                 words, statuses = f"{words}, and set aside", statuses.drop(list(self.conflicts))
             sentences.append(f"{words}: {listing(self.conflicts)}.")
         for status, words in {
-            "structural error": "Set aside for structural error",
-            "suspect": "Set aside as a precaution, being at the edge of the ensemble",
-            "partly used": "Used only away from the structural error",
-            "tolerated": "Given extra tolerance for structural error",
-            "not predictable": "Not predictable from the parameters, and so not used",
-            "incomplete": "Missing from too many members, and so not used",
+            Status.FLAWED: "Set aside for structural error",
+            Status.SUSPECT: "Set aside as a precaution, being at the edge of the ensemble",
+            Status.PARTLY_USED: "Used only away from the structural error",
+            Status.TOLERATED: "Given extra tolerance for structural error",
+            Status.UNPREDICTABLE: "Not predictable from the parameters, and so not used",
+            Status.INCOMPLETE: "Missing from too many members, and so not used",
         }.items():
             if len(names := statuses.index[statuses == status]):
                 sentences.append(f"{words}: {listing(names)}.")
         return sentences
 
     def _doubt(self) -> list[str]:
-        if (self.check.p_value_if_independent or 1) > self.check.level:
+        if not self.check.turns_on_correlation:
             return []
         return [
             "If the observation errors are independent, the model has structural error that may "
@@ -144,6 +164,7 @@ class ConstrainResult(Result):
             ].to_dict(),
             "conflicts": list(self.conflicts),
             "presses": {name: end for name, end in self.parameters["presses"].items() if end},
+            "outcome": str(self.outcome),
             "verdict": self.verdict,
             "notes": list(self.notes),
         }

@@ -10,6 +10,7 @@ from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.ensemble.data.problem import Problem
 from discrepant.ensemble.inference.conflicts import CAREFUL_STEPS, joint_conflicts, unexplained
 from discrepant.ensemble.inference.pooled import Pooled
+from discrepant.ensemble.verdict import Reason
 
 UNINFORMATIVE = 0.5
 """With a spread under this share of the error, an observation takes away under a fifth of the
@@ -62,14 +63,12 @@ def decide(
             left[each] = unexplained(pooled, ~missed & (np.arange(len(table)) != each))[each]
         extra = np.maximum(alone, _variance_to_fit(left, problem.output, pooled, moments, level))
     reasons = {
-        ("drop", "out of reach"): missed,
-        ("drop", "conflicts with the rest" if len(table) > 1 else "wrong pattern"): dropped,
-        ("uninformative", "the members do not differ"): table["spread"] == 0,
-        ("uninformative", "the spread is small beside the error"): (
-            table["spread"] < UNINFORMATIVE * table["error"]
-        ),
-        ("keep", "too few members to tell"): np.full(len(table), pooled.weights[0] > level + 1e-12),
-        ("keep", "within reach"): np.full(len(table), True),
+        ("drop", Reason.OUT_OF_REACH): missed,
+        ("drop", Reason.CONFLICT if len(table) > 1 else Reason.WRONG_PATTERN): dropped,
+        ("uninformative", Reason.CONSTANT): table["spread"] == 0,
+        ("uninformative", Reason.DROWNED): (table["spread"] < UNINFORMATIVE * table["error"]),
+        ("keep", Reason.TOO_FEW): np.full(len(table), pooled.weights[0] > level + 1e-12),
+        ("keep", Reason.WITHIN_REACH): np.full(len(table), True),
     }
     found = np.array([*reasons.values()]).argmax(axis=0)
     decisions = pd.DataFrame(np.array(list(reasons))[found], table.index, ["decision", "reason"])

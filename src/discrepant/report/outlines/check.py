@@ -8,11 +8,21 @@ import pandas as pd
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import digits_to_part, number, p_value, percent, span
 from discrepant.ensemble.result import CheckResult
+from discrepant.ensemble.verdict import CheckOutcome
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, shares_of, words
+
+_STANDINGS: dict[CheckOutcome, tuple[Tone, str]] = {
+    CheckOutcome.TOO_FEW: ("unsure", "Too few members"),
+    CheckOutcome.DEPENDS: ("unsure", "Depends on the observations"),
+    CheckOutcome.OUT_OF_REACH: ("found", "Out of reach"),
+    CheckOutcome.CONFLICT: ("found", "Outputs conflict"),
+    CheckOutcome.BORDERLINE: ("unsure", "Borderline"),
+    CheckOutcome.NO_SIGN: ("clear", "No error found"),
+}
 
 
 def outline(result: CheckResult) -> Outline:
-    tone, status = _standing(result)
+    tone, status = _STANDINGS[result.outcome]
     names = result.outputs["variable"].unique()
     return Outline(
         subject=f"check of {listing(names, most=3)}",
@@ -82,19 +92,6 @@ def _amount(value_and_spread: tuple[float, float]) -> str:
     return number(value, min(digits_to_part(value, value + spread), 7))
 
 
-def _standing(result: CheckResult) -> tuple[Tone, str]:
-    if result.too_few_members:
-        return "unsure", "Too few members"
-    if len({product.rejected for product in result.products.values()}) > 1:
-        return "unsure", "Depends on the observations"
-    if result.rejected:
-        clash = result.conflict_pair and not result.cells_inconsistent
-        return "found", "Outputs conflict" if clash else "Out of reach"
-    if result.borderline:
-        return "unsure", "Borderline"
-    return "clear", "No error found"
-
-
 def _facts(result: CheckResult) -> list[Fact]:
     cells, of_all = "cells" if has_fields(result) else "outputs", f"of {result.cells_tested:,}"
     runs = Fact(f"{result.members:,}", "runs in the ensemble")
@@ -115,33 +112,33 @@ def _facts(result: CheckResult) -> list[Fact]:
 
 
 def _steps(result: CheckResult) -> Iterator[Step]:
-    tone, _ = _standing(result)
+    outcome = result.outcome
     if result.too_few_members:
         yield Step(
             "Run more members.",
             f"With {result.members} no miss can be told from chance, however large it looks.",
         )
         return
-    if result.error is None and tone != "clear":
+    if result.error is None and outcome is not CheckOutcome.NO_SIGN:
         yield Step(
             "Give the observations their error.",
             "They were taken as exact, which overstates every miss. The option --error takes a "
             "standard deviation, a percentage, or a field of errors.",
         )
-    if len({product.rejected for product in result.products.values()}) > 1:
+    if outcome is CheckOutcome.DEPENDS:
         yield Step(
             "Settle the observations first.",
             "The products disagree about the model, so at least one has more error than was given.",
         )
     if result.rejected:
         yield from _after_rejection(result)
-    elif (result.p_value_if_independent or 1) <= result.level:
+    elif result.turns_on_correlation:
         yield Step(
             "Say how the observation errors are correlated.",
             "The verdict turns on it. The option --error-correlation takes independent, shared, or "
             "a length such as 500km.",
         )
-    elif tone == "unsure":
+    elif outcome is CheckOutcome.BORDERLINE:
         yield Step("Run more members.", "A larger ensemble would settle a case this close.")
     if not (result.rejected or has_fields(result)):
         yield from _near_misses(result)

@@ -5,18 +5,26 @@ from collections.abc import Iterator
 import pandas as pd
 
 from discrepant.calibration.matching.result import NARROWED, ConstrainResult
+from discrepant.calibration.matching.verdict import ConstrainOutcome, Status
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import MISSING, digits_to_part, number, percent, span
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, shares_of, words
 
+_TONES: dict[ConstrainOutcome, Tone] = {
+    ConstrainOutcome.NOTHING_TO_MATCH: "unsure",
+    ConstrainOutcome.EMPTY: "found",
+    ConstrainOutcome.FLAWED: "found",
+    ConstrainOutcome.CONSTRAINED: "clear",
+    ConstrainOutcome.LITTLE: "clear",
+}
+
 
 def outline(result: ConstrainResult) -> Outline:
-    tone, status = _standing(result)
     narrowed = (result.parameters["kept"] < NARROWED).sum() if len(result.samples) else 0
     return Outline(
         subject=f"constraint of {counted(len(result.parameters), 'parameter')}",
-        tone=tone,
-        status=status,
+        tone=_TONES[result.outcome],
+        status=result.outcome.capitalize(),
         verdict=result.verdict,
         names=[*result.parameters.index, *result.outputs.index],
         facts=[
@@ -60,7 +68,7 @@ def parameter_table(result: ConstrainResult) -> Table:
 
 def output_table(result: ConstrainResult) -> Table:
     outputs = result.outputs.sort_values("plausible_alone", kind="stable")
-    troubled = {*_set_aside(result), *result.conflicts}
+    troubled = {*result.outputs_flawed, *result.conflicts}
     outputs = outputs.iloc[(~outputs.index.isin(troubled)).argsort(kind="stable")]
     columns = [words("output", outputs.index), words("status", outputs["status"])]
     if outputs["cells"].max() > 1:
@@ -99,21 +107,6 @@ def _best(row: pd.Series) -> str:
     return number(row["best"], digits_to_part(row["lower"], row["upper"]))
 
 
-def _standing(result: ConstrainResult) -> tuple[Tone, str]:
-    if not result.outputs_used:
-        return "unsure", "Nothing to match"
-    if result.samples.empty:
-        return "found", "No plausible setting"
-    if result.conflicts or len(_set_aside(result)):
-        return "found", "Constrained, with structural error"
-    return "clear", "Constrained" if result.plausible_fraction < NARROWED else "Little ruled out"
-
-
-def _set_aside(result: ConstrainResult) -> pd.Index:
-    status = result.outputs["status"]
-    return status.index[status.isin(["structural error", "partly used", "tolerated"])]
-
-
 def _steps(result: ConstrainResult) -> Iterator[Step]:
     if result.conflicts:
         unmatched = (result.outputs.loc[list(result.conflicts), "plausible_alone"] == 0).all()
@@ -127,7 +120,7 @@ def _steps(result: ConstrainResult) -> Iterator[Step]:
             f"{finding} Either the model lacks a process, or the observations have more error "
             "than was given.",
         )
-    elif result.samples.empty and result.outputs_used:
+    elif result.outcome is ConstrainOutcome.EMPTY:
         yield Step(
             "Question the ranges and the errors.",
             "The right setting may lie outside the ranges explored, the observation error may be "
@@ -145,12 +138,12 @@ def _steps(result: ConstrainResult) -> Iterator[Step]:
             "The best settings crowd against a bound. Widen it if that is physically sensible; if "
             "not, the parameter may be making up for a flaw.",
         )
-    if len(aside := _set_aside(result).difference(list(result.conflicts), sort=False)):
+    if aside := [name for name in result.outputs_flawed if name not in result.conflicts]:
         yield Step(
             f"Take {listing(aside, most=3)} to the model's developers.",
             "The ensemble does not reach the observations there, so tuning will not mend it.",
         )
-    if len(noisy := result.outputs.index[result.outputs["status"] == "not predictable"]):
+    if len(noisy := result.outputs.index[result.outputs["status"] == Status.UNPREDICTABLE]):
         yield Step(
             f"Make more or longer runs for {listing(noisy, most=3)}.",
             "The emulator cannot predict that from the parameters, so it rules nothing out.",
