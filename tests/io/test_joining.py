@@ -15,10 +15,11 @@ NUMBERS = [1, 2, 10, 11]
 UNLABELLED = pd.RangeIndex(4)
 
 
-def joined(design, members):
+def joined(design, members, **traits):
     """The kept members' positions, their value of `x`, and the notes."""
     notes = Notes()
-    kept, rows = join(read_table(pd.DataFrame(design), notes=Notes()), members, notes)
+    traits = read_table(traits, notes=Notes()) if traits else None
+    kept, rows = join(read_table(pd.DataFrame(design), notes=Notes()), members, notes, traits)
     return kept.tolist(), rows["x"].tolist(), " ".join(notes)
 
 
@@ -29,6 +30,7 @@ def joined(design, members):
         (NUMBERS, [f"run_{n:03}" for n in NUMBERS]),
         ([f"r{n}i1p1" for n in NUMBERS], np.array(NUMBERS, float)),
         (["tdA", "tda", "tdB", "tdb"], [b"tdA", b"tda", b"tdB", b"tdb"]),
+        (["01", "02", "10", "base"], ["1", "2", "10", "base"]),
         (["A", "B", "C", "D"], ["a", "b", "c", "d"]),
     ],
 )
@@ -82,12 +84,32 @@ def test_without_shared_labels_the_order_joins_and_that_is_said(labels, members)
         ({"run": list("abca")}, pd.Index(list("abc")), "more than one run a"),
         ({"run": [2, 0, 1, 3]}, UNLABELLED, "out of order"),
         ({}, pd.Index(["run1", "run10", "run2", "run3"]), "out of order"),
+        ({}, pd.Index(["lot1:1", "lot10:1", "lot10:2", "lot2:1"]), "out of order"),
+        ({"sim": [2, 4, 1, 3]}, UNLABELLED, "in 'sim', and those are out of order"),
         ({}, pd.RangeIndex(5), "4 runs and the ensemble 5 members"),
     ],
 )
 def test_a_doubtful_join_is_refused(labels, members, cause):
     with pytest.raises(InputError, match=cause):
         joined(labels | {"x": [0.1, 0.2, 0.3, 0.4]}, members)
+
+
+@pytest.mark.parametrize("name", ["Job", "trial"])
+@pytest.mark.parametrize("labels", [[1, 2, 3, 4], [4821, 5007, 77, 9], ["0", "1", "2", "base"]])
+def test_labels_in_a_column_of_any_name(name, labels):
+    design = {"job": labels, "x": [0.1, 0.2, 0.3, 0.4]}
+    assert joined(design, UNLABELLED, **{name: labels[::-1]})[1] == [0.4, 0.3, 0.2, 0.1]
+
+
+@pytest.mark.parametrize(
+    ("traits", "cause"),
+    [({"sim": [2, 1, 3, 4]}, "in 'sim'"), ({"X": [0.2, 0.1, 0.3001, 0.4]}, "for different runs")],
+)
+def test_the_members_other_columns_can_forbid_a_join_by_order(traits, cause):
+    design = {"x": [0.1, 0.2, 0.3, 0.4]}
+    with pytest.raises(InputError, match=cause):
+        joined(design, UNLABELLED, **traits)
+    assert joined(design, UNLABELLED, **{name: sorted(traits[name]) for name in traits})
 
 
 LABELS = st.lists(st.text("rR019._- ²", max_size=3) | st.just("9" * 30), min_size=3, max_size=3)
