@@ -1,28 +1,38 @@
-"""`result.nc`: one NetCDF-4 file that holds a whole result."""
+"""`result.nc`: a whole result as a tree of NetCDF-4 groups. docs/saved-results.md describes it."""
 
-import json
 from pathlib import Path
+from typing import Any
 
 import netCDF4
 import numpy as np
 
 from discrepant.core.errors import InputError
 from discrepant.core.result import Result
-from discrepant.store.arrays import GroupWriter, read_array
-from discrepant.store.decode import decode
-from discrepant.store.encode import encode_result
-from discrepant.store.kinds import current_format
+from discrepant.store.groups import NewGroup, SavedGroup
+from discrepant.store.layouts.check import CHECK
+from discrepant.store.layouts.common import ResultRecord
+from discrepant.store.layouts.constrain import CONSTRAIN
+from discrepant.store.layouts.screen import COMPARISON, GROUPED_SCREEN, SCREEN
+lazy from discrepant.store.format1.reading import read_format_1
+
+FORMAT = 2
+LAYOUTS: list[ResultRecord[Any]] = [
+    CHECK,
+    CONSTRAIN,
+    SCREEN,
+    GROUPED_SCREEN,
+    COMPARISON,
+]
 
 
 def netcdf_bytes(result: Result) -> bytes:
     """The file's content. It is built in memory, for HDF5 does not recover from a full disk."""
+    layout = next(layout for layout in LAYOUTS if layout.build is type(result))
     file = netCDF4.Dataset("result.nc", "w", memory=0)
     try:
-        root = GroupWriter(file)
-        contents = json.dumps(encode_result(result, root), allow_nan=False)
-        root.add("discrepant_contents", np.array(contents))
-        file.discrepant_format = np.int32(current_format())
-        file.summary = result.verdict.encode(errors="replace")
+        root = NewGroup(file)
+        root.attribute("discrepant_format", np.int32(FORMAT))
+        layout.fill(result, root)
         root.finish()
     finally:
         content = file.close()
@@ -36,28 +46,26 @@ def read_netcdf(path: Path) -> Result:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     try:
         with netCDF4.Dataset("result.nc", memory=content) as file:
-            _check_format(getattr(file, "discrepant_format", None), path)
-            contents = read_array(file, "discrepant_contents", np.dtype(str)).item()
-            return _decode(contents, file, path)
+            return _result_in(file, path)
     except (OSError, RuntimeError, AttributeError, IndexError, UnicodeError) as error:
         raise InputError(
             f"{path} cannot be read. It is cut short or damaged, or is not a saved result."
         ) from error
 
 
-def _check_format(found: object, path: Path) -> None:
+def _result_in(file: netCDF4.Dataset, path: Path) -> Result:
+    found = getattr(file, "discrepant_format", None)
     if not isinstance(found, np.integer):
         raise InputError(f"{path} is a NetCDF file, but not a result that discrepant saved.")
-    if found > (latest := current_format()):
+    if found > FORMAT:
         raise InputError(
-            f"{path} is in format {found}, and this release reads up to format {latest}. "
+            f"{path} is in format {found}, and this release reads up to format {FORMAT}. "
             "Upgrade discrepant to open it."
         )
-
-
-def _decode(contents: str, file: netCDF4.Dataset, path: Path) -> Result:
     try:
-        return decode(json.loads(contents), file)
+        if found == 1:
+            return read_format_1(file)
+        return {layout.kind: layout for layout in LAYOUTS}[file.kind].restore(SavedGroup(file))
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} holds something that this release does not know ({error}). "

@@ -1,4 +1,4 @@
-"""What any release saved opens whole in this one. If a change breaks this, add an upgrade."""
+"""What any release saved opens whole in this one. If a change breaks this, extend the migration."""
 
 import dataclasses
 import json
@@ -11,6 +11,7 @@ import xarray as xr
 
 import discrepant
 from discrepant.core.result import Result
+from discrepant.store.netcdf import netcdf_bytes
 
 SAVED = [
     (archive, Path(name).stem)
@@ -49,17 +50,22 @@ def test_every_kind_of_result_is_kept(kind):
 
 
 @pytest.mark.parametrize(("archive", "kind"), SAVED, ids=lambda each: getattr(each, "stem", each))
-def test_it_opens_whole(archive, kind, result_of, tmp_path):
+def test_it_opens_whole(archive, kind, result_of, assert_same, tmp_path):
     with zipfile.ZipFile(archive) as files:
         loaded = discrepant.load(files.extract(f"{kind}.nc", tmp_path))
         answers = json.loads(files.read(f"{kind}.json"))
 
-    assert layout(result_of(kind)) - layout(loaded) == set()
     then, now = numbers(answers["summary"]), numbers(loaded.summary())
     assert {name: now[name] for name in then} == pytest.approx(then, nan_ok=True)
     assert loaded.tables()
-    assert loaded._repr_html_()
-    assert loaded.plot().axes
+    assert repr(loaded)
+    if not archive.stem.endswith("others"):
+        assert layout(result_of(kind)) - layout(loaded) == set()
+        assert loaded._repr_html_()
+        assert loaded.plot().axes
+
+    (tmp_path / "again.nc").write_bytes(netcdf_bytes(loaded))
+    assert_same(discrepant.load(tmp_path / "again.nc"), loaded)
     if "predicted" in answers:
         expected = pd.DataFrame(answers["predicted"])
         predicted = loaded.predict(pd.DataFrame(answers["new"]))[expected.columns]

@@ -5,6 +5,7 @@ import shutil
 
 import pandas as pd
 import pytest
+import xarray as xr
 
 import discrepant
 
@@ -13,6 +14,31 @@ def test_a_result_comes_back_whole(kind, result_of, folder_of, assert_same):
     loaded = discrepant.load(folder_of(kind))
     assert_same(loaded, result_of(kind))
     assert repr(loaded) == repr(result_of(kind))
+
+
+def test_the_file_is_a_plain_tree(kind, result_of, folder_of):
+    with xr.open_datatree(folder_of(kind) / "result.nc") as tree:
+        assert tree.attrs["summary"] == result_of(kind).verdict
+        variables = [each for node in tree.subtree for each in node.data_vars.values()]
+        assert not [v.name for v in variables if v.dtype.kind == "f" and "long_name" not in v.attrs]
+
+
+def test_other_programs_find_the_numbers_with_their_units(result_of, folder_of):
+    result = result_of("map")
+    with xr.open_datatree(folder_of("map") / "result.nc") as tree:
+        assert tree["p_value"] == result.p_value
+        (cells,) = tree["fields"].children.values()
+        xr.testing.assert_equal(cells["miss"], result.cells["miss"])
+        assert (cells["miss"].units, cells["z"].units) == ("mm/day", "1")
+        words = cells["verdict"].flag_meanings.split()
+        assert words[cells["verdict"].values.flat[0]] == result.cells["verdict"].values.flat[0]
+
+
+def test_the_posterior_is_where_arviz_looks(result_of, folder_of):
+    draws = result_of("screen").posterior
+    with xr.open_datatree(folder_of("screen") / "result.nc") as tree:
+        for group in "posterior", "sample_stats":
+            xr.testing.assert_equal(tree[group].to_dataset(), draws[group].to_dataset())
 
 
 @pytest.mark.parametrize("kind", ["comparison", "table"])

@@ -15,20 +15,29 @@ from discrepant.store.netcdf import netcdf_bytes
 HERE = Path(__file__).resolve().parent
 
 
-def main():
-    examples = runpy.run_path(str(HERE.parents[1] / "conftest.py"))
-    path = HERE / f"{version('discrepant')}.zip"
-    with zipfile.ZipFile(path, "x", zipfile.ZIP_DEFLATED, compresslevel=9) as archive:
-        for kind in examples["MAKERS"]:
-            result = examples["made"](kind)
+def keep(path, results):
+    """`results` yields names, each with a result and any new rows for it to predict."""
+    with zipfile.ZipFile(path, "x", zipfile.ZIP_LZMA) as archive:
+        for name, (result, new) in results:
             answers = {"summary": result.summary()}
             if isinstance(result, ScreenResult):
-                new = examples["field_data"]().head(3)
                 answers["new"] = new.to_dict("list")
                 answers["predicted"] = result.predict(new).to_dict("list")
-            archive.writestr(f"{kind}.nc", netcdf_bytes(result))
-            archive.writestr(f"{kind}.json", json.dumps(answers))
+            archive.writestr(f"{name}.nc", netcdf_bytes(result))
+            archive.writestr(f"{name}.json", json.dumps(answers, default=str))
+
+
+def usual():
+    examples = runpy.run_path(str(HERE.parents[1] / "conftest.py"))
+    for kind in examples["MAKERS"]:
+        yield kind, (examples["made"](kind), examples["field_data"]().head(3))
+
+
+def others():
+    for name, make in runpy.run_path(str(HERE / "others.py"))["OTHERS"].items():
+        yield name, make()
 
 
 if __name__ == "__main__":
-    main()
+    keep(HERE / f"{version('discrepant')}.zip", usual())
+    keep(HERE / f"{version('discrepant')}-others.zip", others())

@@ -1,6 +1,12 @@
-"""From the description that `encode` wrote back to the result. Nothing in a file is executed."""
+"""Format 1: the result as JSON, with the path of a NetCDF variable in place of each array.
+
+Strings, finite numbers, booleans and null stand for themselves, and a JSON array is a tuple. An
+object names its `type`, and its other keys are the arguments of that type's builder below.
+Nothing in a file is executed. The format is frozen: what changes in a result goes in `migration`.
+"""
 
 import datetime
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -10,22 +16,27 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from discrepant.store.arrays import read_array
-from discrepant.store.kinds import result_from
+from discrepant.core.result import Result
+from discrepant.store.format1.migration import MIGRATIONS
 
 
-def decode(node: Any, file: netCDF4.Dataset) -> Any:
+def read_format_1(file: netCDF4.Dataset) -> Result:
+    contents = _read_array(file, "discrepant_contents", np.dtype(str)).item()
+    return _decode(json.loads(contents), file)
+
+
+def _decode(node: Any, file: netCDF4.Dataset) -> Any:
     """Build a node from its parts, innermost first."""
     if isinstance(node, list):
-        return tuple(decode(item, file) for item in node)
+        return tuple(_decode(item, file) for item in node)
     if not isinstance(node, dict):
         return node
-    parts = {key: decode(part, file) for key, part in node.items() if key != "type"}
+    parts = {key: _decode(part, file) for key, part in node.items() if key != "type"}
     match node.get("type"):
         case None:  # a result's fields
             return parts
         case "result":
-            return result_from(**parts, saved_format=file.discrepant_format)
+            return MIGRATIONS[parts["kind"]](parts["fields"])
         case "array":
             return _array(file, **parts)
         case name:
@@ -42,8 +53,20 @@ def _array(
     if variable is None:
         return np.fromiter(items, dtype=object).astype(dtype).reshape(shape)
     if dtype == "|O":
-        return read_array(file, variable, np.dtype(str)).astype(object)
-    return read_array(file, variable, np.dtype(dtype))
+        return _read_array(file, variable, np.dtype(str)).astype(object)
+    return _read_array(file, variable, np.dtype(dtype))
+
+
+def _read_array(file: netCDF4.Dataset, path: str, dtype: np.dtype) -> np.ndarray:
+    """Text was stored with a last axis of UTF-8 bytes, and times and booleans as integers."""
+    variable = file[path]
+    variable.set_auto_maskandscale(False)
+    variable.set_auto_chartostring(False)
+    stored = np.asarray(variable[...])
+    if dtype.kind == "U":
+        encoded = np.ascontiguousarray(stored).view(f"S{stored.shape[-1]}")[..., 0]
+        stored = np.asarray(np.strings.decode(encoded, "utf-8", "surrogatepass"))
+    return stored.astype(dtype, copy=False)
 
 
 def _index(names: tuple[Any, ...], levels: tuple[Any, ...]) -> pd.Index:
@@ -80,7 +103,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "timestamp": lambda value: pd.Timestamp(value),
     "date": lambda value: datetime.date.fromisoformat(value),
     "calendar-date": _calendar_date,
-    "interval": lambda value, closed: pd.Interval(*value, closed=closed),
+    "interval": lambda value, closed: pd.Interval(value[0], value[1], closed),
     "list": lambda items: list(items),
     "dict": lambda items: dict(items),
     "categorical": pd.Categorical.from_codes,

@@ -1,0 +1,46 @@
+"""From the fields of a result in format 1 to today's result.
+
+Each function gets the fields by the names that they had in release 0.1.0, with any result among
+them already migrated. It renames them, and fills what has been added since.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from discrepant.calibration.matching.result import ConstrainResult
+from discrepant.core.result import Result
+from discrepant.ensemble.result import CheckResult
+from discrepant.screening.compare import Comparison
+from discrepant.screening.groups import GroupedScreenResult
+from discrepant.screening.result import ScreenResult
+
+type OldFields = dict[str, Any]
+
+
+def _check(old: OldFields) -> CheckResult:
+    return CheckResult(**old)
+
+
+def _constrain(old: OldFields) -> ConstrainResult:
+    return ConstrainResult(**old)
+
+
+def _screen(old: OldFields) -> ScreenResult:
+    return ScreenResult(**old)
+
+
+def _grouped_screen(old: OldFields) -> GroupedScreenResult:
+    return GroupedScreenResult(**old)
+
+
+def _comparison(old: OldFields) -> Comparison:
+    return Comparison(**old)
+
+
+MIGRATIONS: dict[str, Callable[[OldFields], Result]] = {
+    "check": _check,
+    "constrain": _constrain,
+    "screen": _screen,
+    "grouped-screen": _grouped_screen,
+    "comparison": _comparison,
+}

@@ -1,0 +1,1 @@
+"""Where each field of each kind of result lies in `result.nc`."""

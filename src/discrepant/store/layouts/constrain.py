@@ -1,0 +1,60 @@
+"""The layout of a result of `constrain`."""
+
+from discrepant.calibration.matching.result import ConstrainResult
+from discrepant.store.labelled import Matrix, Table
+from discrepant.store.layouts.check import CHECK
+from discrepant.store.layouts.common import ResultRecord, layout
+from discrepant.store.parts import Scalar, TextList, pure
+
+_SETTINGS = Table(others="value of the parameter")
+_PARAMETERS = Table(
+    {
+        "scale": "linear, log, levels or category",
+        "low": "lowest value explored",
+        "high": "highest value explored",
+        "lower": "lowest plausible value",
+        "upper": "highest plausible value",
+        "kept": pure("plausible share of the range or of the levels"),
+        "best": "value at the setting that fits best",
+        "presses": "the bound that the best settings crowd against",
+    }
+)
+_OUTPUTS = Table(
+    {
+        "status": "how the output was used",
+        "cells": pure("cells"),
+        "cells_used": pure("cells in the match"),
+        "plausible_alone": pure("share of parameter space that it leaves by itself"),
+        "overlap": pure("share of that which the other outputs leave too"),
+        "tolerance": "extra standard deviation that it was given",
+        "skill": pure("share of variance that the emulator predicts"),
+        "error": "root mean square error of the emulator",
+        "coverage": pure("coverage of the emulator's 95% intervals"),
+    }
+)
+_VALIDATION = Table(
+    {
+        "simulated": "a member's value",
+        "predicted": "the emulator's prediction without that member",
+        "sd": "standard deviation of the prediction",
+    }
+)
+
+CONSTRAIN: ResultRecord[ConstrainResult] = layout(
+    "constrain",
+    ConstrainResult,
+    {
+        "plausible_fraction": Scalar(pure("share of parameter space that is plausible")),
+        "cut": Scalar(pure("implausibility above which a setting is ruled out")),
+        "least_implausibility": Scalar(pure("least implausibility found")),
+        "parameters": _PARAMETERS,
+        "samples": _SETTINGS,
+        "next_wave": _SETTINGS,
+        "design": _SETTINGS,
+        "outputs": _OUTPUTS,
+        "influence": Matrix(pure("how far the output alone moves the parameter"), "parameter"),
+        "validation": _VALIDATION,
+        "conflicts": TextList(),
+        "check": CHECK,
+    },
+)

@@ -1,0 +1,192 @@
+"""The layouts of the results of `screen` and `compare`."""
+
+from typing import Any
+
+import numpy as np
+
+from discrepant.screening.compare import Comparison
+from discrepant.screening.groups import GroupedScreenResult
+from discrepant.screening.result import ScreenResult
+from discrepant.store.labelled import ArvizGroups, Matrix, Table, Vector
+from discrepant.store.layouts.common import ResultRecord, layout
+from discrepant.store.parts import Array, Converted, Each, Record, Scalar, Text, TextList, pure
+
+_SIZE = ", in the output's units"
+_INTERVAL = {
+    "mean": "posterior mean",
+    "lower": "lower end of the 95% interval",
+    "upper": "upper end of the 95% interval",
+}
+_SHARE = pure("effect squared over the discrepancy's variance")
+_THRESHOLD = Scalar(pure("inclusion probability above which an input is flagged"))
+_CONVERGED = Scalar("whether the chains met the stopping rule")
+_ACCURACY = Table(
+    {
+        "error": f"leave-one-out root mean square error{_SIZE}",
+        "coverage": pure("coverage of the 95% intervals"),
+    }
+)
+
+_FIT: Record[dict[str, Any]] = Record(
+    dict,
+    {
+        "points": Array(["row", "input"], pure("the inputs, scaled to [0, 1]")),
+        "kinds": Converted(
+            Array(["input"], "0 for a number, 1 for a category, 2 for an angle"),
+            save=np.asarray,
+            load=lambda kinds: tuple(kinds.tolist()),
+        ),
+        "exponent": Scalar(pure("power of the distance in the correlation")),
+        "robust": Scalar("whether there is an offset, and Student-t noise"),
+        "block_rows": Array(["block", "place"], "the rows of each block of the likelihood"),
+        "block_own": Array(["block", "place"], "whether the block scores that row"),
+        "times": Array(["row"], "each row's time, for serial noise"),
+        "settings": Array(["row"], "the setting that each row replicates"),
+        "features": Array(["row", "feature"], pure("what the noise's size may vary with")),
+        "shuffled": Array(["row"], "the rows in a random order"),
+        "rates": Array(["draw", "input"], pure("minus the log of rho")),
+        "variances": Array(["draw"], "the discrepancy's variance, in the output's units squared"),
+        "levels": Array(["draw", "level"], "white, replicate and serial variance; serial range"),
+        "slopes": Array(["draw", "slope"], pure("slopes of the noise's log variance")),
+        "white": Array(["draw", "row"], pure("white-noise variance over the discrepancy's")),
+        "residuals": Array(["draw", "row"], f"observed minus model{_SIZE}"),
+        "parameters": Each(Array(["draw"], "value of the parameter")),
+    },
+)
+_SCALE: Record[dict[str, Any]] = Record(
+    dict,
+    {
+        "kind": Scalar("0 for a number, 1 for a category, 2 for an angle"),
+        "levels": Array(["level"], "the input's distinct values"),
+        "places": Array(["level"], pure("where each lies in [0, 1]")),
+        "period": Scalar("one turn of an angle"),
+    },
+)
+_MODEL = Record(
+    lambda **recipe: {
+        name: part for name, part in recipe.items() if part is not None and len(part)
+    },
+    {
+        "formula": Text(),
+        "inputs": Each(Array(["run"], "each run's value of this input or parameter")),
+        "outputs": Array(["run"], "each run's output"),
+    },
+)
+_FITTED: Record[dict[str, Any]] = Record(
+    dict,
+    {
+        "fit": _FIT,
+        "scales": Each(_SCALE),
+        "model": _MODEL,
+        "columns": Each(Array(["row"], "a column that the model reads")),
+        "best_fit": Each(Scalar("least-squares value of the parameter")),
+        "predicted": Array(["row"], f"the model at its best fit{_SIZE}"),
+        "uncertainty": Text(),
+        "uncertainties": Array(["row"], f"stated uncertainty{_SIZE}"),
+        "prior": Record(
+            dict,
+            {
+                "chances": Array(["input"], pure("stated prior probability of being active")),
+                "decay": Scalar(pure("prior odds of one more active input")),
+            },
+        ),
+        "active": Array(["chain", "step", "input"], pure("probability of being active")),
+    },
+)
+
+SCREEN: ResultRecord[ScreenResult] = layout(
+    "screen",
+    ScreenResult,
+    {
+        "method": Text(),
+        "observed": Text(),
+        "threshold": _THRESHOLD,
+        "inputs": Table(
+            {
+                "inclusion": pure("probability that the discrepancy depends on the input"),
+                "error": pure("Monte Carlo standard error of inclusion"),
+                "effect": f"root mean square of all that the input does{_SIZE}",
+                "main_effect": f"root mean square of its curve alone{_SIZE}",
+                "share": _SHARE,
+                "ratio_estimate": pure("the published estimate of inclusion"),
+                "median_rho": pure("posterior median of rho"),
+            }
+        ),
+        "any_discrepancy": Scalar(pure("probability that the discrepancy depends on any input")),
+        "groups": Table({"at_least_one": pure("probability that one or more is active")}),
+        "models": Table(
+            {
+                "probability": pure("probability of this set of active inputs"),
+                "bayes_factor": pure("Bayes factor against the first set"),
+            },
+            others="mean of the parameter under this set",
+        ),
+        "parameters": Table(
+            _INTERVAL | {"best_fit": "least-squares value", "identified": "whether the data fix it"}
+        ),
+        "sums": Table(_INTERVAL),
+        "offset": Vector(f"the discrepancy averaged over the rows{_SIZE}"),
+        "noise": Vector(f"standard deviation of the noise{_SIZE}"),
+        "curves": Each(
+            Table(_INTERVAL | {"value": "the input", "effect": f"the discrepancy along it{_SIZE}"})
+        ),
+        "interactions": Table({"effect": f"root mean square{_SIZE}", "share": _SHARE}),
+        "surfaces": Each(Table({"effect": f"joint effect of the two inputs{_SIZE}"}, "an input")),
+        "values": Table(others="value of the input"),
+        "partial_residuals": Matrix(f"the input's curve plus what is unexplained{_SIZE}", "input"),
+        "rows": Table(
+            {
+                "observed": "observed value",
+                "model": "leave-one-out prediction of the model",
+                "corrected": "leave-one-out prediction of the corrected model",
+                "weight": pure("near 1, or near 0 for an outlier"),
+            }
+        ),
+        "accuracy": _ACCURACY,
+        "reference": Vector(pure("median rho of each fictitious input")),
+        "posterior": ArvizGroups(
+            {
+                "rho": pure("correlation across the input's range; 1 if it is inert"),
+                "parameter": "value of the calibrated parameter",
+                "noise_scale": f"scale of the noise{_SIZE}",
+                "noise_share": pure("the noise's share of the variance"),
+                "lp": pure("log posterior density"),
+            }
+        ),
+        "converged": _CONVERGED,
+        "unsettled_parameters": TextList(),
+        "fits_exactly": Scalar("whether the model matches to rounding, apart from an offset"),
+        "state": _FITTED,
+    },
+    saved_as={"state": "fitted"},
+)
+
+GROUPED_SCREEN: ResultRecord[GroupedScreenResult] = layout(
+    "grouped-screen",
+    GroupedScreenResult,
+    {
+        "by": Text(),
+        "threshold": _THRESHOLD,
+        "results": Each(SCREEN),
+        "failed": Each(Scalar("why the group could not be screened")),
+    },
+)
+
+COMPARISON: ResultRecord[Comparison] = layout(
+    "comparison",
+    Comparison,
+    {
+        "observed": Text(),
+        "inputs": Table(
+            {
+                "inclusion_before": pure("inclusion probability before the change"),
+                "inclusion_after": pure("inclusion probability after it"),
+                "effect_before": f"effect before the change{_SIZE}",
+                "effect_after": f"effect after it{_SIZE}",
+                "change": "cleared, reduced, remains, worse, new or fine",
+            }
+        ),
+        "accuracy": _ACCURACY,
+        "converged": _CONVERGED,
+    },
+)
