@@ -65,3 +65,9 @@ def test_bad_input(ensemble, options, cause):
 def test_settings_must_name_every_parameter():
     with pytest.raises(InputError, match="no column 'rate'"):
         emulate(weld(RUNS), design=RUNS).predict(pd.DataFrame({"load": [1.5]}))
+
+
+def test_a_name_cannot_send_codes_to_the_terminal():
+    x = np.linspace(0, 1, 12)
+    emulator = emulate({"\x1b[31my": x**2}, design={"\x1b[2Jx": x})
+    assert "\x1b" not in repr(emulator)

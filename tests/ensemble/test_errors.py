@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from discrepant import Covariance, Gaussian, InputError, Relative, Sampler, Uniform, resample
-from discrepant.ensemble.errors.correlation import Signed, Smooth
-from discrepant.ensemble.errors.specs import error_specs, stated_correlation
+from discrepant.ensemble.errors.correlation import Signed, Smooth, stated_correlation
+from discrepant.ensemble.errors.specs import error_specs
 
 DRAWS = 4000
 NOISE = 4 / np.sqrt(DRAWS)  # four standard errors of a correlation
@@ -161,3 +161,36 @@ def test_the_parsers_answer_or_refuse(text):
     with contextlib.suppress(InputError):
         correlation = stated_correlation(text, layout, 0)
         assert np.isfinite(correlation.normals((2, 2), np.random.default_rng(0), 0)).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "units", "sd"),
+    [
+        ("50%obs", "", [0.5, 5]),
+        ("max(50%obs, 2)", "", [2, 5]),
+        ("MAX(0.2 cm/day, 50 % obs)", "mm/day", [2, 5]),
+        ("0.5 degC", "K", [0.5, 0.5]),
+        ("sd:2 hPa", "Pa", [200, 200]),
+        ("variance:4 g2 kg-2", "kg/kg", [0.002, 0.002]),
+        ("variance:25 %2", "1", [0.05, 0.05]),
+    ],
+)
+def test_an_error_in_its_own_units_or_as_a_share_of_what_was_observed(text, units, sd):
+    model = error_specs(text)[None].on_cells(xr.DataArray([1.0, -10.0]), np.asarray, units)
+    assert np.sqrt(model.variance(np.full(2, 99.0))) * np.ones(2) == pytest.approx(sd)
+
+
+@pytest.mark.parametrize(
+    ("text", "units", "cause"),
+    [
+        ("1 K", "mm/day", "does not suit"),
+        ("variance:1 K", "K", "does not suit"),
+        ("1 K", "", "no units"),
+        ("-5%obs", "", "cannot be read"),
+        ("max(5%obs, 5%)", "", "cannot be read"),
+        ("max(5%obs, -1)", "", "negative"),
+    ],
+)
+def test_an_error_that_cannot_be_the_observations_is_refused(text, units, cause):
+    with pytest.raises(InputError, match=cause):
+        error_specs(text)[None].on_cells(xr.DataArray([1.0]), np.asarray, units)

@@ -38,7 +38,14 @@ def screen(
     ] = None,
     parameter: Annotated[
         list[str] | None,
-        option("--parameter", "NAME=LOW:HIGH", "A parameter to calibrate. NAME=VALUE fixes it."),
+        option(
+            "--parameter",
+            "NAME=LOW:HIGH",
+            "A parameter to calibrate. Add :log for a log scale. NAME=VALUE fixes it.",
+        ),
+    ] = None,
+    ranges: Annotated[
+        Path | None, option("--ranges", "FILE", "A table of the parameters, as for design.")
     ] = None,
     where: Annotated[
         list[str] | None, option("--where", "CONDITION", "Use only these rows, as in 'sun > 200'.")
@@ -119,6 +126,7 @@ def screen(
             predicted=predicted,
             model=model,
             runs=runs,
+            ranges=ranges,
             where=_all_of(where),
             time=time,
             by=by,
@@ -147,8 +155,10 @@ def assignments(texts: list[str] | None, flag: str) -> dict[str, Any]:
             raise InputError(f"{flag} takes a name, '=' and a value, not {text!r}.")
         if name in values:
             raise InputError(f"{flag} gives {name!r} twice.")
-        numbers = tuple(_number(part, f"{flag} {text}") for part in value.split(":"))
-        values[name] = numbers[0] if len(numbers) == 1 else numbers
+        is_log = flag == "--parameter" and value.lower().endswith(":log")
+        ends = value.rpartition(":")[0] if is_log else value
+        numbers = tuple(_number(part, f"{flag} {text}") for part in ends.split(":"))
+        values[name] = (*numbers, "log") if is_log else numbers[0] if len(numbers) == 1 else numbers
     return values
 
 

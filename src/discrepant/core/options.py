@@ -73,7 +73,8 @@ class ComparisonOptions(TypedDict, total=False):
         Any,
         Option(
             "--error [NAME=]SPEC",
-            "Observation error: 10%, 0.05, sd:NAME, variance:NAME, uniform:NAME or lognormal:0.2. "
+            "Observation error: 0.05, 0.5 mm/day, 10% (of each member), 10%obs (of the observed "
+            "value), max(10%obs, 0.5), sd:NAME, variance:NAME, uniform:NAME or lognormal:0.2. "
             "Default: none.",
             in_python="an error model, or a mapping of variables to errors",
         ),

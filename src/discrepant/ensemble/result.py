@@ -11,7 +11,7 @@ from discrepant.core.errors import listing
 from discrepant.core.result import Result
 from discrepant.ensemble.verdict import CheckOutcome, across_products, where_missed
 
-VERDICTS = ("consistent", "suspect", "inconsistent", "not tested")
+VERDICTS: tuple[str, ...] = ("consistent", "suspect", "inconsistent", "not tested")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -25,6 +25,12 @@ def is_label_name(name: str) -> bool:
     return bool(_LABEL.fullmatch(name_key(name)))
 
 
+def is_bookkeeping(frame: pd.DataFrame, column: str) -> bool:
+    """Whether a column keeps track of runs, and so is not an output."""
+    named_so = name_key(column) in map(name_key, BOOKKEEPING) or is_label_name(column)
+    return named_so and frame[column].dtype.kind != "f"
+
+
 def could_label(column: pd.Series) -> bool:
     """Whether a column holds names or whole numbers, or both, as in 0, 1, 2 and "base"."""
     if column.dtype.kind != "O" or not mostly_numbers(column):

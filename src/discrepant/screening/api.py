@@ -11,6 +11,7 @@ from discrepant.core.names import Texts, names
 from discrepant.core.notes import Notes
 from discrepant.core.progress import progress_bar
 from discrepant.core.seeds import Seed, seed_number
+from discrepant.io.ranges import read_ranges
 from discrepant.io.tables import TableSource
 from discrepant.screening.analysis import analyse
 from discrepant.screening.groups import screen_groups
@@ -30,6 +31,7 @@ def screen(
     model: str | Callable[..., Any] | None = None,
     runs: TableSource | None = None,
     parameters: Mapping[str, Any] | None = None,
+    ranges: TableSource | None = None,
     where: str | None = None,
     time: str | None = None,
     by: str | None = None,
@@ -59,7 +61,9 @@ def screen(
         model: The model, as a formula, as "FILE.py:FUNCTION", or as a function whose arguments
             are named after columns and parameters.
         runs: The model, as a table of its runs, with columns named as in `data` and `parameters`.
-        parameters: For each parameter a fixed value, bounds `(low, high)` or a SciPy distribution.
+        parameters: For each parameter a fixed value, a SciPy distribution, or bounds as for
+            `design`: `(low, high)`, with `"log"` after them for a log scale.
+        ranges: A table of bounds, as for `design`, for the parameters that are not given so.
         where: A condition that rows must meet.
         time: The column along which noise may be correlated. By default, the table's only
             date-time column.
@@ -83,6 +87,7 @@ def screen(
         A `ScreenResult` or, with `by`, a `GroupedScreenResult`.
     """
     notes = Notes()
+    stated = {} if ranges is None else {each.name: each for each in read_ranges(ranges, notes)}
     options = Options(
         method=method,
         published=published or Published(),
@@ -98,7 +103,7 @@ def screen(
         predicted=predicted,
         model=model,
         runs=runs,
-        parameters=Parameters(parameters),
+        parameters=Parameters(stated | dict(parameters or {})),
         where=where,
         time=time,
         by=by,

@@ -14,6 +14,7 @@ from scipy.special import ndtr
 
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, refuse_above
+from discrepant.io.ranges import Range, range_of
 
 MAX_PARAMETERS = 100
 _HALF_WIDTH = math.sqrt(3)
@@ -22,15 +23,14 @@ _FARTHEST_SCORE = 30.0  # the normal tail underflows soon after
 
 @dataclass(frozen=True)
 class _Bounds:
-    low: float
-    high: float
+    range: Range
     limit = _HALF_WIDTH
 
     def __str__(self) -> str:
-        return f"{self.low}:{self.high}"
+        return f"{self.range.low}:{self.range.high}" + ":log" * self.range.log
 
     def value(self, score: Any) -> Any:
-        return self.low + (self.high - self.low) * (0.5 + score / (2 * _HALF_WIDTH))
+        return self.range.unclipped(0.5 + score / (2 * _HALF_WIDTH))
 
 
 @dataclass(frozen=True)
@@ -98,13 +98,11 @@ def _prior(name: str, given: Any) -> _Bounds | _Distribution:
             except TypeError:
                 pass
             raise InputError(f"The distribution of {name!r} has missing or invalid arguments.")
-    try:
-        low, high = np.asarray(given, dtype=float).tolist()
-    except TypeError, ValueError:
+    if isinstance(given, Range):
+        return _Bounds(given)
+    if np.ndim(np.asarray(given, object)) != 1:
         raise InputError(
             f"Parameter {name!r} must be a finite number, a pair (low, high) or a SciPy "
             f"distribution, not {given!r}."
-        ) from None
-    if not -math.inf < low < high < math.inf:
-        raise InputError(f"Parameter {name!r} needs finite bounds, low first, not {low}:{high}.")
-    return _Bounds(low, high)
+        )
+    return _Bounds(range_of(name, given))

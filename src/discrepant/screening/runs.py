@@ -9,7 +9,9 @@ from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 from discrepant.core.text import number
 from discrepant.io.columns import find_column, match_names, numbers
+from discrepant.io.labels import is_bookkeeping
 from discrepant.io.quantities import column_values, is_missing
+from discrepant.io.reshaping import lengthened
 from discrepant.screening.emulated import EmulatedModel
 from discrepant.screening.model import Predictor
 from discrepant.screening.parameters import Parameters
@@ -21,11 +23,15 @@ def emulate(
     runs: pd.DataFrame, output: str, data: pd.DataFrame, parameters: Parameters, notes: Notes
 ) -> EmulatedModel:
     """Fit an emulator. Each column of the runs is matched by name to a parameter or the data."""
+    if not match_names([output], runs.columns):
+        runs = lengthened(runs, data, output, notes)
     output = find_column(runs, output, place="the runs")
     columns = {name: find_column(runs, name, place="the runs") for name in parameters.names}
     others = [column for column in runs.columns if column not in (output, *columns.values())]
     in_data = match_names(others, data.columns)
     for column in others:
+        if column not in in_data and is_bookkeeping(runs, column):
+            continue
         if reason := "constant" if runs[column].nunique() == 1 else reason_to_skip(runs, column):
             notes.add(
                 f"The runs' column {column!r} is not an input of the emulator: it is {reason}."

@@ -15,6 +15,7 @@ from discrepant.core.arrays import Booleans, Floats
 from discrepant.core.errors import counted, listing
 from discrepant.core.names import Texts
 from discrepant.core.notes import Notes
+from discrepant.core.text import printable
 from discrepant.gp.emulator_field import FieldEmulator, check_field_size
 from discrepant.io.joining import join
 from discrepant.io.tables import TableSource
@@ -76,7 +77,7 @@ class Emulator:
         runs = counted(len(self._field.validation.simulated), "run")
         table = self.outputs.to_string(max_rows=20, float_format="{:.3g}".format)
         notes = "".join(f"\nNote: {note}" for note in self.notes)
-        return f"An emulator of {runs} in {listing(self.parameters)}\n{table}{notes}"
+        return printable(f"An emulator of {runs} in {listing(self.parameters)}\n{table}{notes}")
 
 
 def emulate(

@@ -16,7 +16,8 @@ from discrepant.gp.emulator_field import check_field_size
 from discrepant.io.columns import match_names, mostly_numbers, numbers
 from discrepant.io.gridded import UNNAMED, is_gridded
 from discrepant.io.joining import own_labels
-from discrepant.io.labels import BOOKKEEPING
+from discrepant.io.labels import is_bookkeeping
+from discrepant.io.reshaping import as_long
 from discrepant.io.tables import read_table
 
 
@@ -84,8 +85,11 @@ def _as_dataset(
     if is_gridded(ensemble):
         raise InputError("Open the ensemble with xarray, and pass the variables to emulate.")
     table = read_table(ensemble, notes=notes, expected=parameters, what="the ensemble")
+    if (long := as_long(table)) and len(long.values) == 1:
+        table = long.widened(notes, what="the ensemble")
     labels = own_labels(table)
-    others = {*BOOKKEEPING, *match_names(parameters, table.columns).values()}
+    others = {name for name in table.columns if is_bookkeeping(table, name)}
+    others |= {*match_names(parameters, table.columns).values()}
     others |= set() if labels is None else {str(labels.name)}
     names = [name for name in table.columns if name not in others]
     if words := [name for name in names if not mostly_numbers(table[name])]:

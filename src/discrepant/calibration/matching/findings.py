@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from discrepant.calibration.matching.search import Region, spread_out
-from discrepant.calibration.parameters.ranges import Range
 from discrepant.calibration.parameters.space import Space
 from discrepant.core.arrays import Booleans, Floats
+from discrepant.io.ranges import Range
 
 _BEST_SHARE = 0.05
 _FEWEST_FOR_INFLUENCE = 200

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from discrepant.calibration.parameters.ranges import Range, read_ranges
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing, refuse_above
 from discrepant.core.notes import Notes
 from discrepant.core.seeds import Seed, seed_number
 from discrepant.io.labels import BOOKKEEPING
+from discrepant.io.ranges import Range, read_ranges
 from discrepant.io.tables import TableSource
 
 MAX_VALUES = 20_000_000

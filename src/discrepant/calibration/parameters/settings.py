@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from discrepant.calibration.parameters.ranges import Range, read_ranges
 from discrepant.calibration.parameters.space import Space, find_space
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing
@@ -16,6 +15,7 @@ from discrepant.ensemble.data.designs import design_table
 from discrepant.ensemble.data.members import drawn_from_prior
 from discrepant.gp.emulator import MIN_RUNS, check_size
 from discrepant.io.columns import match_names
+from discrepant.io.ranges import Range, read_ranges
 from discrepant.io.tables import TableSource
 
 type Ranges = Mapping[str, Sequence[Any]] | TableSource

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from discrepant.calibration.parameters.ranges import Range
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
 from discrepant.gp.kernel import Kind
-from discrepant.io.columns import describe_row, find_column, mostly_numbers, name_key, numbers
-from discrepant.io.labels import BOOKKEEPING
+from discrepant.io.columns import describe_row, find_column, mostly_numbers, numbers
+from discrepant.io.labels import is_bookkeeping
+from discrepant.io.ranges import Range
 from discrepant.io.tables import TableSource, read_table
 
 _MOST_LEVELS = 20
@@ -136,8 +136,7 @@ def find_space(
 
 
 def _parameters(design: pd.DataFrame, stated: set[str], notes: Notes) -> list[str]:
-    bookkeeping = {name_key(name) for name in BOOKKEEPING}
-    columns = [name for name in design.columns if name_key(name) not in bookkeeping]
+    columns = [name for name in design.columns if not is_bookkeeping(design, name)]
     labels = [name for name in columns if name not in stated and _is_label(design[name])]
     if labels:
         notes.add(f"In the design, {listing(map(repr, labels))} only labels the runs.")

@@ -8,6 +8,7 @@ import pandas as pd
 from discrepant.core.notes import Notes
 from discrepant.fields.design import read_design
 from discrepant.io.gridded import is_gridded
+from discrepant.io.reshaping import as_long
 from discrepant.io.tables import read_table
 
 
@@ -23,5 +24,7 @@ def design_table(
         source = read_design(source, notes, member_dim=member_dim)
     expected = [*expected, "run", "member"]
     table = read_table(source, notes=notes, expected=expected, what="the design")
+    if (long := as_long(table)) and len(long.traits().columns) > 1:  # runs and outputs in one
+        table = long.traits()
     table.attrs["ranges"] = getattr(source, "attrs", {}).get("ranges", {})
     return table

@@ -79,7 +79,7 @@ def _block(matched: Matched, output: Any, spec: ErrorSpec | None, sizes: Any) ->
         observed=flat(layout),
         area=flat(matched.area),
         output=output,
-        error=spec.on_cells(layout, look_up) if spec else None,
+        error=spec.on_cells(layout, look_up, matched.units) if spec else None,
         error_words=spec.words if spec else "",
         units=matched.units,
     )
@@ -90,8 +90,7 @@ def _note_errors(matched: list[Matched], specs: list[ErrorSpec | None], notes: N
     if any(specs) and (lacking := [each.name for each, spec in pairs if not spec]):
         notes.add(f"No error was given for {listing(lacking)}, so it was taken as zero there.")
     for each, spec in pairs:
-        absolute = spec and not isinstance(spec.model, Relative | LogNormal)
-        if spec and absolute and isinstance(spec.size, float | int) and each.units:
+        if spec and spec.assumes_units and each.units:
             notes.add(
                 f"The error of {each.name} was taken in the observations' units, {each.units}."
             )

@@ -13,7 +13,7 @@ from discrepant.core.names import split_names, texts
 from discrepant.core.notes import Notes
 from discrepant.core.options import ComparisonOptions
 from discrepant.ensemble.data.from_arrays import table_reading
-from discrepant.ensemble.data.members import is_bookkeeping, label_column
+from discrepant.ensemble.data.members import label_column
 from discrepant.ensemble.data.reading import Reading, refuse_too_large
 from discrepant.ensemble.data.table_checks import check_units
 from discrepant.ensemble.data.table_observations import (
@@ -24,11 +24,14 @@ from discrepant.ensemble.data.table_observations import (
 from discrepant.ensemble.errors.specs import ErrorSpec
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.io.columns import (
+    find_column,
     match_names,
     mostly_numbers,
     name_key,
 )
+from discrepant.io.labels import is_bookkeeping
 from discrepant.io.quantities import Quantity
+from discrepant.io.reshaping import as_long, shares_names
 from discrepant.io.tables import read_table
 
 
@@ -41,13 +44,13 @@ def read_tables(
 ) -> Reading:
     chosen, obs_chosen = texts(options.get("variables")), texts(options.get("obs_variables"))
     frame = _read_ensemble(ensemble, chosen, notes)
-    label = label_column(frame, options.get("member_dim"))
-    columns = [name for name in frame.columns if name != label and not is_bookkeeping(frame, name)]
     error_names = [spec.size for spec in specs.values() if isinstance(spec.size, str)]
     if isinstance(observations, np.ndarray | list | tuple | float | int):
-        observations = by_position(observations, chosen or columns)
+        observations = by_position(observations, chosen or _columns(frame, options)[1])
     expected = [*frame.columns, *obs_chosen, *error_names]
     table = read_table(observations, notes=notes, expected=expected, what=OBSERVATIONS)
+    frame, table = _as_wide(frame, table, options.get("member_dim"), notes)
+    label, columns = _columns(frame, options)
     found, obs_chosen = arranged(table, [*columns, *chosen], obs_chosen, error_names, notes)
 
     chosen = split_names(chosen, whole=frame.columns)
@@ -75,6 +78,37 @@ def read_tables(
     check_units(list(pairs), reading.blocks[0].members, reading.blocks[0].observed, notes)
     traits = frame.drop(columns=[own for own, _ in pairs.values()], errors="ignore")
     return replace(reading, labels=_labels(frame, label, ensemble), traits=traits)
+
+
+def _columns(frame: pd.DataFrame, options: ComparisonOptions) -> tuple[str | None, list[str]]:
+    """The column of labels, and those that may be outputs."""
+    label = label_column(frame, options.get("member_dim"))
+    return label, [c for c in frame.columns if c != label and not is_bookkeeping(frame, c)]
+
+
+def _as_wide(
+    frame: pd.DataFrame, observed: pd.DataFrame, run: str | None, notes: Notes
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The ensemble with a row a member, if it is long in a way that the observations bear out.
+
+    Observations that have the same keys come back with a row an output.
+    """
+    long = as_long(frame, run and find_column(frame, run, place=ENSEMBLE))
+    if long is None:
+        return frame, observed
+    theirs = match_names([*long.keys, *long.values], observed.columns)
+    values = [name for name in long.values if name in theirs]
+    if values and all(key in theirs for key in long.keys):
+        long = replace(long, values=values)
+        observed = observed.rename(columns={its: own for own, its in theirs.items()})
+        rest = observed.drop(columns=[*long.keys, *values])
+        observed = pd.concat(
+            rest.assign(output=long.output_names(observed, name), observed=observed[name])
+            for name in values
+        )
+    elif not shares_names(long.output_names(frame, long.values[0]).unique(), observed):
+        return frame, observed
+    return long.widened(notes, what=ENSEMBLE), observed
 
 
 def _read_ensemble(source: Any, expected: list[str], notes: Notes) -> pd.DataFrame:

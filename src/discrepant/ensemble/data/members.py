@@ -10,16 +10,10 @@ from discrepant.core.arrays import Booleans, Floats
 from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.io.arrays import as_floats
-from discrepant.io.columns import find_column, match_names, mostly_numbers, name_key, numbers
-from discrepant.io.labels import BOOKKEEPING, FROM_PRIOR, is_label_name
+from discrepant.io.columns import find_column, match_names, mostly_numbers, numbers
+from discrepant.io.labels import FROM_PRIOR, is_bookkeeping, is_label_name
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-
-
-def is_bookkeeping(frame: pd.DataFrame, column: str) -> bool:
-    """Whether a column keeps track of runs, and so is not an output."""
-    named_so = name_key(column) in map(name_key, BOOKKEEPING) or is_label_name(column)
-    return named_so and frame[column].dtype.kind != "f"
 
 
 def label_column(frame: pd.DataFrame, name: str | None = None) -> str | None:

@@ -19,7 +19,8 @@ from discrepant.ensemble.data.from_grids import read_grids
 from discrepant.ensemble.data.from_tables import read_tables
 from discrepant.ensemble.data.problem import Block, Problem
 from discrepant.ensemble.data.reading import Reading
-from discrepant.ensemble.errors.specs import error_specs, stated_correlation
+from discrepant.ensemble.errors.correlation import stated_correlation
+from discrepant.ensemble.errors.specs import error_specs
 from discrepant.io.gridded import is_gridded
 from discrepant.io.joining import join
 

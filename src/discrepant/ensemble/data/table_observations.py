@@ -9,7 +9,6 @@ import pandas as pd
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
-from discrepant.ensemble.data.members import is_bookkeeping
 from discrepant.fields.options import OBSERVATIONS
 from discrepant.io.arrays import as_floats
 from discrepant.io.columns import (
@@ -20,6 +19,7 @@ from discrepant.io.columns import (
     name_key,
     numbers,
 )
+from discrepant.io.labels import is_bookkeeping
 from discrepant.io.quantities import Quantity
 
 _VALUE_NAMES = "observed", "observation", "observations", "obs", "value", "measured", "mean"

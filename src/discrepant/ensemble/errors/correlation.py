@@ -9,8 +9,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
+import xarray as xr
 
 from discrepant.core.arrays import Floats, Integers
+from discrepant.core.errors import InputError
 from discrepant.fields.space.sphere import unit_vectors
 
 EARTH_RADIUS_KM = 6371.0
@@ -92,3 +95,26 @@ class Smooth(Correlation):
 
     def take(self, cells: Integers) -> Self:
         return replace(self, points=self.points[cells])
+
+
+def stated_correlation(text: str | float, layout: xr.DataArray, stream: int) -> Correlation:
+    """`independent`, `shared`, or a length in km, on the cells of one variable."""
+    words = str(text).strip().lower()
+    if words in ("independent", "shared"):
+        return Independent() if words == "independent" else Shared(stream)
+    km = float(pd.to_numeric(words.removesuffix("km"), errors="coerce"))
+    if not 1 <= km < np.inf:
+        raise InputError(
+            "The error correlation must be 'independent', 'shared' or a length such as 500km, "
+            f"not {text!r}."
+        )
+    if not {"lat", "lon"} <= layout.coords.keys():
+        raise InputError("A correlation length needs cells with a latitude and a longitude.")
+    horizontal = {*layout["lat"].dims, *layout["lon"].dims}
+    others = {dim: size for dim, size in layout.sizes.items() if dim not in horizontal}
+    layers = np.arange(np.prod([*others.values()], dtype=int)).reshape([*others.values()])
+    lat, lon, layer = (
+        each.set_dims(dict(layout.sizes)).values.ravel()
+        for each in (layout["lat"].variable, layout["lon"].variable, xr.Variable([*others], layers))
+    )
+    return Smooth.on_globe(lat, lon, layer, km, stream)

@@ -11,9 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from discrepant.core.arrays import Floats
-from discrepant.core.errors import InputError, counted, unknown_name
-from discrepant.ensemble.errors.adapters import Sampled
-from discrepant.ensemble.errors.correlation import Correlation, Independent, Shared, Smooth
+from discrepant.core.errors import InputError, unknown_name
 from discrepant.ensemble.errors.models import (
     Covariance,
     ErrorModel,
@@ -24,7 +22,13 @@ from discrepant.ensemble.errors.models import (
     Sampler,
     Uniform,
 )
-from discrepant.io.arrays import as_floats
+from discrepant.ensemble.errors.validation import (
+    FORMS,
+    checked_covariance,
+    checked_sampler,
+    checked_size,
+)
+from discrepant.fields.units import conversion, has_units, is_known, square_of
 from discrepant.io.columns import match_names
 
 _KINDS: dict[str, Callable[[Any], Marginal]] = {
@@ -36,11 +40,12 @@ _KINDS: dict[str, Callable[[Any], Marginal]] = {
 }
 _WORDS = {
     Gaussian: "Gaussian, standard deviation {}",
-    Relative: "Gaussian, {} of the value",
+    Relative: "Gaussian, {} of each member's value",
     Uniform: "uniform, half-width {}",
     LogNormal: "log-normal, standard deviation {} in the logarithm",
 }
-_FORMS = "Write 10%, 0.05, sd:NAME, variance:NAME, uniform:NAME or lognormal:0.2."
+_OF_OBSERVED = re.compile(r"(.+?)\s*%\s*obs", re.IGNORECASE)
+_WITH_FLOOR = re.compile(r"max\((.+),(.+)\)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +54,20 @@ class ErrorSpec:
 
     model: Marginal | Covariance | Sampler
     squared: bool = False
+    units: str = ""
+    """Those of the size, if they were stated. Otherwise it is in the observations'."""
+    share_observed: float = 0
+    """The standard deviation is at least this share of the observed value."""
 
     @property
     def size(self) -> Any:
         return self.model.size if isinstance(self.model, Marginal) else None
+
+    @property
+    def assumes_units(self) -> bool:
+        """Whether it holds a bare number, which is taken in the observations' units."""
+        is_absolute = not isinstance(self.model, Relative | LogNormal)
+        return is_absolute and isinstance(self.size, Real) and bool(self.size) and not self.units
 
     @property
     def words(self) -> str:
@@ -63,18 +78,44 @@ class ErrorSpec:
         elif isinstance(self.model, Relative):
             size = f"{100 * float(self.size):g}%"
         else:
-            size = f"{float(self.size):g}"
+            size = f"{float(self.size):g} {self.units}".strip()
+        if self.share_observed:
+            floor = f", and at least {size}" * bool(self.size)
+            return f"Gaussian, {100 * self.share_observed:g}% of the observed value{floor}"
         return ("Gaussian, variance {}" if self.squared else _WORDS[type(self.model)]).format(size)
 
-    def on_cells(self, layout: xr.DataArray, look_up: Callable[[Any], Floats]) -> ErrorModel:
-        """The model for these cells. `look_up` turns a name or a labelled array into sizes."""
+    def on_cells(
+        self, layout: xr.DataArray, look_up: Callable[[Any], Floats], units: str = ""
+    ) -> ErrorModel:
+        """The model for the observation `layout`, which is in these `units`.
+
+        `look_up` turns a name or a labelled array into sizes.
+        """
         if isinstance(self.model, Sampler):
-            return _checked_sampler(self.model, layout)
+            return checked_sampler(self.model, layout)
         if isinstance(self.model, Covariance):
-            return Covariance(_checked_covariance(self.model.matrix, layout))
+            return Covariance(checked_covariance(self.model.matrix, layout))
         labelled = isinstance(self.size, str | pd.Series | xr.DataArray)
-        size = _checked_size(look_up(self.size) if labelled else self.size, layout)
+        size = checked_size(look_up(self.size) if labelled else self.size, layout)
+        size = size * self._factor_to(units)
+        if self.share_observed:
+            size = np.fmax(size, self.share_observed * np.abs(layout.to_numpy().ravel()))
         return type(self.model)(np.sqrt(size) if self.squared else size)
+
+    def _factor_to(self, units: str) -> float:
+        """An error is a difference, so a change of zero does not touch it."""
+        if not self.units:
+            return 1.0
+        if not has_units(units):
+            raise InputError(
+                f"The error is in {self.units}, but the observations have no units to convert it "
+                "to. Give it as a bare number."
+            )
+        change = conversion(self.units, square_of(units) if self.squared else units)
+        if change is None:
+            kind = "A variance" if self.squared else "An error"
+            raise InputError(f"{kind} in {self.units} does not suit observations in {units}.")
+        return change.scale
 
 
 def error_specs(error: Any) -> dict[str | None, ErrorSpec]:
@@ -109,29 +150,6 @@ def specs_for(specs: dict[str | None, ErrorSpec], names: list[str]) -> list[Erro
     return [own.get(name, specs.get(None)) for name in names]
 
 
-def stated_correlation(text: str | float, layout: xr.DataArray, stream: int) -> Correlation:
-    """`independent`, `shared`, or a length in km, on the cells of one variable."""
-    words = str(text).strip().lower()
-    if words in ("independent", "shared"):
-        return Independent() if words == "independent" else Shared(stream)
-    km = _number(words.removesuffix("km"))
-    if km is None or not 1 <= km < np.inf:
-        raise InputError(
-            "The error correlation must be 'independent', 'shared' or a length such as 500km, "
-            f"not {text!r}."
-        )
-    if not {"lat", "lon"} <= layout.coords.keys():
-        raise InputError("A correlation length needs cells with a latitude and a longitude.")
-    horizontal = {*layout["lat"].dims, *layout["lon"].dims}
-    others = {dim: size for dim, size in layout.sizes.items() if dim not in horizontal}
-    layers = np.arange(np.prod([*others.values()], dtype=int)).reshape([*others.values()])
-    lat, lon, layer = (
-        each.set_dims(dict(layout.sizes)).values.ravel()
-        for each in (layout["lat"].variable, layout["lon"].variable, xr.Variable([*others], layers))
-    )
-    return Smooth.on_globe(lat, lon, layer, km, stream)
-
-
 def _spec(error: Any) -> ErrorSpec:
     if isinstance(error, Marginal | Covariance | Sampler):
         return ErrorSpec(error)
@@ -139,14 +157,41 @@ def _spec(error: Any) -> ErrorSpec:
         return ErrorSpec(Sampler(error))
     if not isinstance(error, str):
         return ErrorSpec(Gaussian(error))
+    text = error.strip()
+    terms = _WITH_FLOOR.fullmatch(text)
+    parts = [each.strip() for each in terms.groups()] if terms else [text, "0"]
+    for share, floor in parts, parts[::-1]:
+        if (match := _OF_OBSERVED.fullmatch(share)) and (amount := _amount(floor)):
+            percent = _number(match[1]) or 0
+            if 0 < percent < np.inf:
+                return ErrorSpec(Gaussian(amount[0]), units=amount[1], share_observed=percent / 100)
+    return _of_one_kind(text)
+
+
+def _of_one_kind(error: str) -> ErrorSpec:
     kind, colon, text = (part.strip() for part in error.partition(":"))
     kind, text = (re.sub(r"[-_ ]", "", kind.lower()), text) if colon else ("sd", kind)
-    size = _number(text.removesuffix("%"))
-    if size is not None and text.endswith("%") and kind in ("sd", "relative", "lognormal"):
-        return ErrorSpec((LogNormal if kind == "lognormal" else Relative)(size / 100))
-    if kind not in _KINDS or not text or text.endswith("%") or (size is None and not colon):
-        raise InputError(f"The error {error!r} cannot be read. {_FORMS}")
-    return ErrorSpec(_KINDS[kind](text if size is None else size), squared=kind == "variance")
+    percent = _number(text.removesuffix("%")) if text.endswith("%") else None
+    if percent is not None and kind in ("sd", "relative", "lognormal"):
+        return ErrorSpec((LogNormal if kind == "lognormal" else Relative)(percent / 100))
+    size, units = _amount(text) or (text, "")
+    is_name = isinstance(size, str)
+    if (
+        kind not in _KINDS
+        or (is_name and (not colon or not text or text.endswith("%")))
+        or (units and kind in ("relative", "lognormal"))
+    ):
+        raise InputError(f"The error {error!r} cannot be read. {FORMS}")
+    return ErrorSpec(_KINDS[kind](size), squared=kind == "variance", units=units)
+
+
+def _amount(text: str) -> tuple[float, str] | None:
+    """A number, and any units after it. A bare % would read as a share, so it is not a unit."""
+    figure, _, units = text.partition(" ")
+    size, units = _number(figure), units.strip()
+    return (
+        None if size is None or units == "%" or (units and not is_known(units)) else (size, units)
+    )
 
 
 def _number(text: str) -> float | None:
@@ -154,57 +199,3 @@ def _number(text: str) -> float | None:
         return float(text)
     except ValueError:
         return None
-
-
-def _checked_size(size: Any, layout: xr.DataArray) -> Floats:
-    try:
-        sizes = np.asarray(size, float)
-    except TypeError, ValueError:
-        raise InputError(f"The error {size!r} cannot be read. {_FORMS}") from None
-    if sizes.ndim and sizes.shape not in (layout.shape, (layout.size,)):
-        raise InputError(
-            f"The errors have the shape {sizes.shape}, and the compared cells {layout.shape}."
-        )
-    if np.isinf(sizes).any() or np.isnan(sizes).all():
-        raise InputError("The observation error must be a finite number.")
-    if (sizes < 0).any():
-        raise InputError(f"The observation error cannot be negative, as {np.nanmin(sizes):g} is.")
-    return sizes.ravel() if sizes.ndim else sizes
-
-
-def _checked_covariance(matrix: Any, layout: xr.DataArray) -> Floats:
-    if isinstance(matrix, pd.DataFrame) and "output" in layout.indexes:
-        names, matrix = layout.indexes["output"], matrix.rename(index=str, columns=str)
-        for name in names.difference(matrix.index.intersection(matrix.columns)):
-            raise unknown_name(name, matrix.columns, kind="output", place="the covariance matrix")
-        matrix = matrix.loc[names, names]
-    matrix = as_floats(matrix, "covariance matrix").astype(float)
-    if matrix.shape != (layout.size, layout.size):
-        raise InputError(
-            f"The covariance matrix has the shape {matrix.shape}, "
-            f"but the comparison has {counted(layout.size, 'cell')}."
-        )
-    present = np.flatnonzero(layout.notnull())
-    used = matrix[np.ix_(present, present)]
-    try:
-        with np.errstate(invalid="raise"):
-            Covariance(used).sample(np.zeros((1, len(used))), np.random.default_rng(0))
-            sd = np.sqrt(used.diagonal())
-        valid = bool((np.abs(used - used.T) <= 1e-6 * np.outer(sd, sd)).all())
-    except np.linalg.LinAlgError, FloatingPointError:
-        valid = False
-    if not valid:
-        raise InputError("The covariance matrix must be symmetric and positive semi-definite.")
-    return matrix
-
-
-def _checked_sampler(sampler: Sampler, layout: xr.DataArray) -> Sampled:
-    model = Sampled(sampler, layout.shape, np.arange(layout.size))
-    values = np.tile(layout.to_numpy().ravel().astype(float), (64, 1))
-    errors = model.sample(values, np.random.default_rng(0)) - values
-    if np.nansum((errors - values) ** 2) < 0.8 * np.nansum(errors**2):
-        raise InputError(
-            "The error sampler returns values like those that it is given. "
-            "It must return only the errors, which are then added."
-        )
-    return model

@@ -51,11 +51,12 @@ class Range:
 
     def values(self, shares: Floats) -> Floats:
         """The values at these shares of the way from low to high."""
+        return np.clip(self.unclipped(shares), self.low, self.high)  # against rounding
+
+    def unclipped(self, shares: Floats) -> Floats:
         if self.log:
-            values = self.low * (self.high / self.low) ** shares
-        else:
-            values = self.low + (self.high - self.low) * shares
-        return np.clip(values, self.low, self.high)  # against rounding
+            return self.low * (self.high / self.low) ** shares
+        return self.low + (self.high - self.low) * shares
 
     def shares(self, values: Floats) -> Floats:
         """How far from low to high each value is."""
@@ -69,7 +70,7 @@ class Range:
 def read_ranges(source: Mapping[str, Sequence[Any]] | TableSource, notes: Notes) -> list[Range]:
     """Ranges from a table, or from `{name: (low, high)}` with a default between and "log" after."""
     if isinstance(source, Mapping) and not {"low", "high"} <= set(source):
-        ranges = [_from_entry(str(name), entry) for name, entry in source.items()]
+        ranges = [range_of(str(name), entry) for name, entry in source.items()]
     else:
         headings = [heading for others in _HEADINGS.values() for heading in others]
         table = read_table(source, notes=notes, expected=headings, what="the parameter ranges")
@@ -82,7 +83,8 @@ def read_ranges(source: Mapping[str, Sequence[Any]] | TableSource, notes: Notes)
     return ranges
 
 
-def _from_entry(name: str, entry: Any) -> Range:
+def range_of(name: str, entry: Any) -> Range:
+    """From `(low, high)` or `(low, default, high)`, with "log" after them for a log scale."""
     try:
         parts = list(entry)
         scale = parts.pop() if parts and isinstance(parts[-1], str) else ""
