@@ -10,6 +10,7 @@ from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
 from discrepant.fields import streaming
 from discrepant.fields.design import read_design
+from discrepant.fields.match import is_one_record
 from discrepant.io.gridded import is_gridded
 
 
@@ -105,8 +106,6 @@ def test_files_for_two_levels_are_not_two_members(make, matched, tmp_path):
 def test_files_that_are_not_what_they_are_given_as(make, matched, tmp_path):
     for name in "a_DJF", "a_JJA", "b_DJF", "b_JJA":
         save(make.scalar(), tmp_path / f"{name}.nc")
-    with pytest.raises(InputError, match="means for DJF and JJA"):
-        matched(tmp_path, make.scalar())
     with pytest.raises(InputError, match="its own --obs"):
         matched(make.members(make.scalar()), f"{tmp_path}/*_DJF.nc")
     with pytest.raises(InputError, match="--member-dim, or a file a member"):
@@ -246,3 +245,42 @@ def test_a_design_inside_the_files(make, matched, tmp_path):
     assert read_design(matrix, Notes()).to_dict("list") == {"a": [1, 3, 5], "b": [2, 4, 6]}
     with pytest.raises(InputError, match="holds no design"):
         read_design(make.members(make.globe(30)), Notes())
+
+
+@pytest.mark.parametrize("pattern", ["{run}_{season}.nc", "{season}/{run}.nc"])
+def test_a_file_a_season_on_either_side(make, matched, tmp_path, pattern):
+    for run, seasons in ("a", "SON DJF JJA"), ("b", "SON DJF JJA"), ("obs", "JJA DJF MAM"):
+        for season in seasons.split():
+            value = {"DJF": 11, "MAM": 12, "JJA": 13, "SON": 14}[season]
+            save(make.scalar(value), tmp_path / pattern.format(run=run, season=season))
+    observed = tmp_path / pattern.format(run="obs", season="*")
+    result = matched(f"{tmp_path}/**/*.nc", observed)
+    assert list(result.labels) == ["a", "b"]
+    assert result.observed.to_series().to_dict() == {"DJF": 11, "JJA": 13}
+    assert_allclose(result.members, [[11, 13]] * 2)
+    series = matched(make.members(make.monthly(range(24))), observed, seasons="DJF")
+    assert_allclose([series.members[0, 0], series.observed.item()], [1077 / 90, 11])
+
+
+def test_a_file_a_season_with_a_mean_a_year(make, matched, tmp_path):
+    for season, month, values in ("MAM", 4, [3, 15]), ("JJA", 7, [6, 18]):
+        times = [np.datetime64(f"{year}-{month:02}-15") for year in (2000, 2001)]
+        save(xr.DataArray(values, {"time": times}, name="t"), tmp_path / f"obs_{season}.nc")
+    result = matched(make.members(make.monthly(range(24))), tmp_path)
+    assert_array_equal(result.observed, [3, 6, 15, 18])
+    assert_allclose(result.members[0], result.observed, atol=0.02)
+
+
+def test_a_name_that_the_time_bounds_contradict(make, matched, tmp_path):
+    summer = make.monthly([1], "2000-06")
+    summer["time_bnds"][0, 1] += 62
+    with pytest.raises(InputError, match="DJF by its name, but for JJA"):
+        matched(make.members(summer), save(summer, tmp_path / "obs_DJF.nc"))
+
+
+def test_files_of_other_variables_are_one_record_and_rivals_are_not(make):
+    heat, rain = make.scalar(), make.scalar().rename("pr")
+    runs = make.members(xr.merge([heat, rain], compat="override"))
+    assert is_one_record(runs, [heat, rain], {})
+    assert not is_one_record(runs, [rain, rain], {})
+    assert not is_one_record(runs, [rain, rain.rename("precip")], {"variables": "pr"})

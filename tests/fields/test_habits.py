@@ -170,12 +170,13 @@ def test_a_mean_by_ncra_is_not_the_month_in_its_middle(make, matched, tmp_path, 
     assert_allclose(result.observed, np.average(record.t, weights=np.tile(DAYS, 2) * used))
 
 
-def test_climatologies_that_only_their_names_tell_apart_are_no_record(make, matched, tmp_path):
+def test_climatologies_that_only_their_names_tell_apart(make, matched, tmp_path):
     for run in "ab":
-        for season, month in ("DJF", "2004-07"), ("JJA", "2005-01"):
-            make.monthly([1], month).to_netcdf(tmp_path / f"{run}_{season}_climo.nc")
-    with pytest.raises(InputError, match="one season at a time"):
-        matched(tmp_path, make.monthly(np.ones(120)))
+        for value, (season, month) in enumerate([("DJF", "2004-07"), ("JJA", "2005-01")]):
+            make.monthly([value + 1], month).to_netcdf(tmp_path / f"{run}_{season}_climo.nc")
+    result = matched(tmp_path, make.monthly(np.ones(120)))
+    assert list(result.observed.season) == ["DJF", "JJA"]
+    assert_array_equal(result.members, [[1, 2]] * 2)
 
 
 @pytest.mark.parametrize(

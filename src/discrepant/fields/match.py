@@ -61,6 +61,29 @@ def match(
     return [replace(each, traits=traits) for each in matched]
 
 
+def is_one_record(
+    ensemble: GriddedSource, sources: Sequence[GriddedSource], options: ComparisonOptions
+) -> bool:
+    """Whether sources of observations each hold other variables or seasons of those compared.
+
+    If not, they are rival products.
+    """
+    parts = [read_headers(origins(source)) for source in sources]
+    kinds = [frozenset((name, e.season) for e in part for name in e.fields) for part in parts]
+    if len(set(kinds)) < len(kinds):
+        return False
+    seen = [header for part in parts for header in part]
+    runs = read_headers(_each_once(origins(ensemble), [each.origin for each in seen], Notes()))
+    try:
+        pairs = choose_variables(runs, seen, options, Notes())
+    except InputError:
+        return False
+    read = {name for pair in pairs for name in pair.observed.inputs}
+    held = [{(name, e.season) for e in part for name in read & set(e.entries)} for part in parts]
+    disjoint = len(set().union(*held)) == sum(map(len, held))
+    return all(held) and disjoint and not clash(seen, read)
+
+
 def _request(
     options: ComparisonOptions, ancillary: Sequence[Ancillary], notes: Notes
 ) -> FieldRequest:

@@ -12,8 +12,12 @@ import xarray as xr
 from discrepant.core.arrays import Variable
 from discrepant.core.errors import InputError, refuse_above
 from discrepant.core.executor import run_tasks
+from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.times.interpreting import timeline
+from discrepant.fields.times.seasons import Season, season_in
 from discrepant.fields.times.stamps import Stamps, read_stamps
+from discrepant.fields.times.timelines import Cycle, Mean
 from discrepant.io.gridded import Origin, opened
 
 MAX_LENGTH = 50_000_000
@@ -52,6 +56,8 @@ class Header:
     """Data that lie beside a grid and not on it, such as a global mean or a model constant."""
     sizes: dict[Hashable, int]
     stamps: dict[Hashable | None, Stamps]
+    season: Season | None
+    """The part of the year that the whole file is for, by its name or its only time."""
     horizontal: frozenset[Hashable]
     labels: dict[Hashable, np.ndarray]
     """The values of each coordinate that might name the members."""
@@ -149,4 +155,19 @@ def _header(origin: Origin, name: str, dataset: xr.Dataset) -> Header:
         if not cf.is_time(key, variable) and not any(cf.is_vertical(d, None) for d in variable.dims)
     }
     sizes = dict(dataset.sizes)
-    return Header(origin, name, entries, fields, extras, sizes, stamps, horizontal, labels, traits)
+    season = _season(origin, name, list(stamps.values()))
+    return Header(
+        origin, name, entries, fields, extras, sizes, stamps, season, horizontal, labels, traits
+    )
+
+
+def _season(origin: Origin, name: str, axes: Sequence[Stamps]) -> Season | None:
+    named = season_in(origin) if isinstance(origin, Path) else None
+    if len(axes) != 1 or len(axes[0].values) > 1:
+        return named
+    if not named and axes[0].calendar and not axes[0].climatological:
+        return None
+    line = timeline(axes[0], named, name, Notes())
+    if isinstance(line, Cycle):
+        return line.seasons[0]
+    return line.season if isinstance(line, Mean) else named

@@ -70,14 +70,21 @@ def clash(headers: Sequence[Header], names: Collection[str]) -> tuple[Header, He
     """Two files that hold one variable at mostly the same times, and so are not one record."""
     for name in names:
         holders = [header for header in headers if name in header.entries]
-        spans = sorted((_span(header, name), at) for at, header in enumerate(holders))
-        timed = any(np.isfinite(span).all() for span, _ in spans)
+        timed = any(np.isfinite(_span(header, name)).all() for header in holders)
         if not timed and any(_varies(header, names) for header in holders):
             continue  # a fixed field, such as a land fraction, repeated in every file
-        for ((start, end), a), ((next_start, next_end), b) in pairwise(spans):
-            shared = min(end, next_end) - next_start
-            if shared >= 0.5 * min(end - start, next_end - next_start):
-                return holders[a], holders[b], name
+        seasons = {header.season for header in holders}
+        for season in seasons if None not in seasons else [None]:
+            if twice := _overlapping([e for e in holders if season in (None, e.season)], name):
+                return *twice, name
+    return None
+
+
+def _overlapping(holders: Sequence[Header], name: str) -> tuple[Header, Header] | None:
+    spans = sorted((_span(header, name), at) for at, header in enumerate(holders))
+    for ((start, end), a), ((next_start, next_end), b) in pairwise(spans):
+        if min(end, next_end) - next_start >= 0.5 * min(end - start, next_end - next_start):
+            return holders[a], holders[b]
     return None
 
 

@@ -11,10 +11,9 @@ from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 from discrepant.fields.sources.headers import Entry, Header
-from discrepant.fields.times.interpreting import timeline
-from discrepant.fields.times.seasons import season_in
+from discrepant.fields.times.interpreting import of_one_season, timeline
 from discrepant.fields.times.stamps import Stamps, joined
-from discrepant.fields.times.timelines import Series, Timeline
+from discrepant.fields.times.timelines import Series, Steps, Timeline
 from discrepant.io.gridded import Origin
 
 
@@ -58,16 +57,17 @@ class Recorder:
         timed = [stamps for _, stamps in found.values() if stamps is not None]
         stamps = self._common([each for each in timed if each.dim is not None] or timed[:1])
         tracks = {name: _at(track, own, stamps) for name, (track, own) in found.items()}
-        files = [e.origin.name for e in tracks[names[0]].pieces if isinstance(e.origin, Path)]
-        season = season_in(files[0]) if files else None
+        holders = [header for header in headers if names[0] in header.entries]
+        season = holders[0].season if len({header.season for header in holders}) == 1 else None
         key = season, stamps and stamps.fingerprint
         if key not in self._timelines:
             self._timelines[key] = timeline(stamps, season, self._place, self._notes)
         line = self._timelines[key]
+        files = [header.origin.name for header in holders if isinstance(header.origin, Path)]
         if isinstance(line, Series) and 1 < len(line.bounds) == sum("_climo" in f for f in files):
             raise InputError(
                 f"{listing(files, most=2)} are climatologies by their names, but their time axes "
-                "do not say for which months. Check one season at a time."
+                "do not say for which months. Put DJF, MAM, JJA or SON in each name."
             )
         return Record(tracks, line)
 
@@ -75,7 +75,14 @@ class Recorder:
         holders = [header for header in headers if name in header.entries]
         if not holders:
             raise InputError(f"There is no variable {name!r} in {headers[0].name}.")
-        parts = [each for header in holders if (each := header.stamps_of(name)) is not None]
+        seasons = {header.season for header in holders}
+        if len(seasons) > 1 and (cycle := self._a_file_a_season(holders, name)):
+            return cycle
+        parts = [
+            of_one_season(each, header.season) if len(seasons) > 1 else each
+            for header in holders
+            if (each := header.stamps_of(name)) is not None
+        ]
         if len(parts) < len(holders):
             piece = FilePart(holders[0].origin, holders[0].name, None, holders[0].entries[name])
             return Track([piece], np.zeros(1, int), np.zeros(1, int)), None
@@ -92,6 +99,28 @@ class Recorder:
             self._joins[key] = stamps.take(order), piece_of[order], step_of[order]
         stamps, *positions = self._joins[key]
         return Track(pieces, *positions), stamps
+
+    def _a_file_a_season(self, holders: Sequence[Header], name: str) -> tuple[Track, Stamps] | None:
+        """A climatology, if each file is one mean for a season of its own."""
+        files = {header.season: header for header in holders if header.season}
+        if len(files) < len(holders):
+            return None
+        seasons, pieces, spans = sorted(files, key=lambda season: season.rank), [], []
+        for season in seasons:
+            header = files[season]
+            stamps = header.stamps_of(name)
+            if stamps is not None and len(stamps.values) > 1:
+                return None
+            line = timeline(stamps, season, self._place, self._notes)
+            spans.append(None if isinstance(line, Steps) else line.span)
+            dim = stamps.dim if stamps else None
+            pieces.append(FilePart(header.origin, header.name, dim, header.entries[name]))
+        known = [span for span in spans if span]
+        years = (float(np.min(known)), float(np.max(known))) if len(known) == len(spans) else None
+        names = np.array([season.name for season in seasons])
+        self._notes.add(f"Took the files of {self._place} to be means for {listing(names, 17)}.")
+        track = Track(pieces, np.arange(len(names)), np.zeros(len(names), int))
+        return track, Stamps("season", names, years=years)
 
     def _in_order(self, stamps: Stamps, file: str, *, split: bool) -> Integers:
         count = len(stamps.values)

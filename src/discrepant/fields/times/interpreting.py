@@ -35,7 +35,7 @@ def timeline(stamps: Stamps | None, season: Season | None, place: str, notes: No
         stamps = replace(stamps, bounds=None, climatological=len(stamps.values) == 1)
     bounds = stamps.bounds
     if len(stamps.values) == 1 and (bounds is None or np.ptp(bounds) > LONGEST_MONTH):
-        return _mean(stamps, calendar, season)
+        return _mean(stamps, calendar, season, place)
     if re.match("month|year", stamps.units) and calendar.name != "360_day":
         notes.add(f"Time in {place} is in {stamps.units}, taken as calendar months and years.")
     if stamps.climatological and 0 < np.ptp(stamps.values) < 1:  # the hours of an average day
@@ -49,6 +49,22 @@ def timeline(stamps: Stamps | None, season: Season | None, place: str, notes: No
     return Series(stamps, calendar, _on_month_starts(bounds, calendar))
 
 
+def of_one_season(stamps: Stamps, season: Season | None) -> Stamps:
+    """The stamps of a file with one mean a year, with the bounds that its season implies."""
+    if (calendar := stamps.calendar) is None or season is None or stamps.bounds is not None:
+        return stamps
+    if (np.diff(stamps.values) < 360).any():
+        return stamps
+    starts = _season_starts(np.floor(calendar.dates(stamps.values)), season)
+    return replace(stamps, bounds=calendar.days(starts[:, None] + [0, season.length]))
+
+
+def _season_starts(months: Floats, season: Season) -> Floats:
+    """Where the season begins that holds each month, or else that begins in its year."""
+    into = (months - season.first) % 12
+    return np.where(into < season.length, months - into, months - months % 12 + season.first)
+
+
 def _undated(stamps: Stamps, season: Season | None) -> Timeline:
     values = stamps.values
     numbers = values.dtype.kind in "iuf"
@@ -60,7 +76,7 @@ def _undated(stamps: Stamps, season: Season | None) -> Timeline:
     known = tuple(each for each in seasons if each is not None)
     if len(values) == 1 and stamps.dim != "season":
         return Mean(stamps, season=known[0] if known else season)
-    return _of_seasons(stamps, known) if len(known) == len(values) else Steps(stamps)
+    return _of_seasons(stamps, known, stamps.years) if len(known) == len(values) else Steps(stamps)
 
 
 def _counts_months(values: np.ndarray, units: str) -> bool:
@@ -81,12 +97,17 @@ def _of_seasons(stamps: Stamps, seasons: tuple[Season, ...], span: Span | None =
     return Cycle(stamps, np.transpose(days), seasons, span)
 
 
-def _mean(stamps: Stamps, calendar: Calendar, season: Season | None) -> Mean:
+def _mean(stamps: Stamps, calendar: Calendar, season: Season | None, place: str) -> Mean:
     if stamps.bounds is None:
         return Mean(stamps, season=season)
     start, end = np.round(calendar.dates(stamps.bounds[0]))
     if stamps.climatological or end - start < 12:
         part = _season_between(start, end)
+        if season and not np.isin(season.months, part.months).any():
+            raise InputError(
+                f"{place} is a mean for {season.name} by its name, but for {part.name} by its "
+                "time bounds. Mend whichever is wrong."
+            )
         season = season or (part if part.length < 12 else None)
     return Mean(stamps, (start, end), season)
 
@@ -134,7 +155,7 @@ def _cycle(stamps: Stamps, calendar: Calendar, place: str) -> Cycle:
     if len(set(seasons)) < len(seasons):
         raise InputError(
             f"The climatology in {place} does not say which months each of its steps stands for. "
-            "If each file is one season, check one season at a time."
+            "If each file is one season, put DJF, MAM, JJA or SON in its name."
         )
     return _of_seasons(stamps, seasons, span)
 
@@ -186,8 +207,7 @@ def _without_bounds(
     elif 360 <= least <= 366:
         month = int(months[0] % 12)  # annual means are stamped at the start, middle or end
         part = season or (YEAR if month in (0, 5, 6, 11) else Season(month, 1))
-        length, into = part.length, (months - part.first) % 12
-        start = np.where(into < length, months - into, months - months % 12 + part.first)
+        length, start = part.length, _season_starts(months, part)
     else:
         lengths = np.minimum(np.append(gaps, np.inf), np.median(gaps))
         if stamps.are_means:

@@ -56,8 +56,8 @@ def plan_time(
     usual = runs.usual
     if len(stated := {line.season.name for line in runs.of(Mean) if line.season}) > 1:
         raise InputError(
-            f"By their names, the ensemble's files are means for {listing(sorted(stated))}. Check "
-            "one season at a time."
+            f"By their names, the ensemble's members are means for {listing(sorted(stated))}. "
+            "Give every member a file for each season."
         )
     if _undated(usual, observed, request):
         return undated_steps(ensemble, observed, notes)
@@ -82,8 +82,9 @@ def _undated(usual: Timeline, observed: Timeline, request: TimeRequest) -> bool:
                 "it CF units, such as 'days since 2000-01-01', and a known calendar."
             )
     if isinstance(usual, Cycle) and isinstance(observed, Cycle) and not asked:
-        undated = usual.stamps.calendar is None and observed.stamps.calendar is None
-        return undated and np.array_equal(usual.stamps.values, observed.stamps.values)
+        stamps = usual.stamps, observed.stamps
+        numbered = all(not each.calendar and each.values.dtype.kind in "iuf" for each in stamps)
+        return numbered and np.array_equal(usual.stamps.values, observed.stamps.values)
     return isinstance(usual, Steps) or isinstance(observed, Steps)
 
 

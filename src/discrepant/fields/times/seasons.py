@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,11 @@ class Season:
         return "".join(_INITIALS[month] for month in self.months)
 
     @property
+    def rank(self) -> tuple[int, int]:
+        """What sorts months, then seasons from DJF, then the year."""
+        return self.length, (self.first + self.length // 2) % 12
+
+    @property
     def words(self) -> str:
         return "an annual mean" if self.length == 12 else self.name
 
@@ -70,10 +76,11 @@ def parse_seasons(texts: Iterable[str]) -> tuple[Season, ...]:
     return tuple(dict.fromkeys(seasons))
 
 
-def season_in(file_name: str) -> Season | None:
-    """The season that a name such as `run_DJF_climo.nc` or `run_ANN.nc` states."""
-    words = set(re.findall(r"(?<![A-Z])(DJF|MAM|JJAS?|SON)(?![A-Z])", file_name.upper()))
-    words.update(re.findall(r"_(ANN)[_.]", file_name))
+def season_in(path: Path) -> Season | None:
+    """The season that a path such as `run_DJF_climo.nc`, `run_ANN.nc` or `DJF/run.nc` states."""
+    words = set(re.findall(r"(?<![A-Z])(DJF|MAM|JJAS?|SON)(?![A-Z])", path.name.upper()))
+    words.update(re.findall(r"_(ANN)[_.]", path.name))
+    words = words or {path.parent.name} & {"DJF", "MAM", "JJA", "JJAS", "SON", "ANN"}
     return season_named(words.pop()) if len(words) == 1 else None
 
 

@@ -41,6 +41,8 @@ class Stamps:
     bounds: Floats | None = None
     units: str = ""
     climatological: bool = False
+    years: tuple[float, float] | None = None
+    """The dates that a climatology covers, where its steps are the names of seasons."""
     from_cam: bool = False
     """Whether a model of the CAM family wrote them. Those stamp a mean at the end of its month."""
     from_ncra: bool = False
@@ -67,7 +69,7 @@ class Stamps:
         """What is equal when two axes are the same."""
         content = tuple(self.values) if self.values.dtype.kind == "O" else self.values.tobytes()
         bounds = None if self.bounds is None else self.bounds.tobytes()
-        marks = self.climatological, self.from_cam, self.from_ncra, self.are_means
+        marks = self.climatological, self.years, self.from_cam, self.from_ncra, self.are_means
         return self.dim, content, bounds, self.calendar or self.units, marks
 
     def take(self, steps: Integers) -> Stamps:
@@ -149,7 +151,7 @@ def _read(dataset: xr.Dataset, name: Hashable, dim: Hashable | None, place: str)
     are_means = bounds is None and any(
         "time: mean" in cf.attribute(each, "cell_methods") for each in dataset.variables.values()
     )
-    marks = climatological, from_cam, "ncra " in history, are_means
+    marks = climatological, None, from_cam, "ncra " in history, are_means
     return Stamps(dim, days, calendar, bounds, units, *marks)
 
 
