@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from discrepant.core.errors import InputError
+from discrepant.fields.options import Ancillary
 from discrepant.fields.sources.layouts import parse_selection
 from discrepant.fields.space.regions import parse_boxes
 from discrepant.fields.times.seasons import parse_period, parse_seasons
@@ -40,6 +41,24 @@ DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
         (35, "psu", 35, "PSU"),
         (4e-4, "mol mol-1", 400, "ppmv"),
         (0.4, "ppm", 400, "ppb"),
+        (35, "psu", 35, "1e-3"),
+        (35, "PSS-78", 35, "g/kg"),
+        (2, "Sv", 2e6, "m3 s-1"),
+        (2, "Sv", 2000, "mSv"),
+        (2, "gC/m2/s", 0.002, "kg m-2 s-1"),
+        (2, "g C m-2", 20, "kgC/ha"),
+        (2, "kg N m-2", 2000, "gN m-2"),
+        (300, "DU", 0.13386, "mol m-2"),
+        (1, "mm 3h-1", 8, "mm/day"),
+        (1, "mm/3hr", 8, "mm/day"),
+        (1, "kg m-2 per 6 hours", 4, "mm d^{-1}"),
+        (1, "m a-1", 1000, "mm/yr"),
+        (10, "mph", 4.4704, "m s-1"),
+        (36, "kts", 18.52, "m/s"),
+        (283.15, "degrees K", 10, "C"),
+        (180, "deg", np.pi, "rad"),
+        (0.3, "m3/m3", 300, "L m-3"),
+        (10, "dBZ", 10, "dBz"),
     ],
 )
 def test_units_that_agree(make, matched, value, units, expected, target):
@@ -57,12 +76,76 @@ def test_units_that_agree(make, matched, value, units, expected, target):
         ("kg m-3", "kg/kg", "different things"),
         ("mol mol-1", "kg kg-1", "different things"),
         ("m3/m3", "g/g", "different things"),
+        ("s", "Hz", "different things"),
+        ("degree", "1", "different things"),
+        ("W m-2 sr-1", "W m-2", "different things"),
+        ("gC m-2", "gCO2 m-2", "different things"),
+        ("kgC m-2", "mm", "different things"),
+        ("ppbv", "ug/kg", "different things"),
         ("blorps", "K", "'blorps' is not a known unit"),
     ],
 )
 def test_units_that_do_not(make, matched, units, target, cause):
     with pytest.raises(InputError, match=cause):
         matched(make.members(make.scalar(1.0, units)), make.scalar(1.0, target))
+
+
+@pytest.mark.parametrize(
+    ("units", "label", "written"),
+    [
+        ("%", "%2", 4),
+        ("%", "percent", 4),
+        ("%", "1", 4e-4),
+        ("g/kg", "g2 kg-2", 4),
+        ("g/kg", "kg2 kg-2", 4e-6),
+        ("cm/s", "(m/s)**2", 4e-4),
+        ("cm/s", "m/s", 4e-4),
+        ("deg C", "K2", 4),
+        ("degF", "K^2", 4 / 1.8**2),
+    ],
+)
+def test_a_variance_in_squared_units_or_in_their_root(make, matched, units, label, written):
+    observed = xr.Dataset({"t": make.scalar(50.0, units), "v": make.scalar(written, label)})
+    errors = [Ancillary("v", squared=True)]
+    result = matched(make.members(observed.t), observed, ancillary=errors)
+    assert_allclose(result.ancillary["v"], 4)
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        {"units_metadata": "temperature: difference"},
+        {"standard_name": "air_temperature_anomaly"},
+        {"long_name": "diurnal temperature range"},
+        {"cell_methods": "time: standard_deviation"},
+    ],
+)
+def test_a_difference_of_temperatures_converts_by_scale_alone(make, matched, declared):
+    kelvin, fahrenheit = make.scalar(5.0, "K"), make.scalar(9.0, "degF")
+    for ours, theirs in (declared, {}), ({}, declared):
+        result = matched(make.members(kelvin.assign_attrs(ours)), fahrenheit.assign_attrs(theirs))
+        assert_allclose(result.members, 9)
+
+
+def test_a_temperature_plus_a_difference_has_one_change_of_zero(make, matched):
+    warming = make.scalar(2.0).assign_attrs(units_metadata="temperature: difference")
+    ensemble = make.members(xr.Dataset({"t": make.scalar(283.15), "dt": warming}))
+    assert_allclose(matched(ensemble, make.scalar(12.0, "degC"), variables="t + dt").members, 12)
+
+
+def test_fluxes_that_declare_opposite_signs(make, matched):
+    up = make.scalar(80.0, "W m-2").assign_attrs(positive="up")
+    result = matched(make.members(up), up.copy(data=-81.0).assign_attrs(positive="down"))
+    assert_allclose(result.members, -80)
+    assert "Turned the sign" in result.notes
+
+
+def test_flags_are_not_amounts(make, matched):
+    observed = xr.Dataset({"t": make.scalar(), "qc": ((), 2, {"flag_values": [1, 2]})})
+    assert [each.name for each in matched(make.members(observed), observed).variables] == ["t"]
+    with pytest.raises(InputError, match="holds flags"):
+        matched(make.members(observed), observed, variables="qc")
+    assert matched(make.members(observed), observed, variables="qc == 2").observed == 1
 
 
 def test_monthly_totals_convert_by_each_months_length(make, matched):

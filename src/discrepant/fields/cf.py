@@ -102,6 +102,10 @@ def follows_terrain(level: Variable) -> bool:
     return "formula_terms" in level.attrs or bool(re.search("hybrid|sigma", names))
 
 
+def is_flag(variable: Variable) -> bool:
+    return not variable.attrs.keys().isdisjoint(["flag_values", "flag_masks"])
+
+
 def bounds_of(dataset: xr.Dataset, name: Hashable) -> Variable | None:
     """A coordinate's cell bounds, with the corners last. Files often name ones that they lack."""
     coordinate = dataset.variables[name]

@@ -77,8 +77,8 @@ class _Side:
     """The number of members that the files store together."""
     file_order: tuple[Hashable, ...]
 
-    def recipe(self, layout: FieldLayout, units: str, notes: Notes) -> Recipe:
-        conversions, final = self.units.conversions(units, notes)
+    def recipe(self, layout: FieldLayout, units: str, other: _Side, notes: Notes) -> Recipe:
+        conversions, final = self.units.conversions(units, other.units, notes)
         formula = self.units.expression.formula
         return Recipe(self.units.place, layout, self.member_dim, conversions, formula, final)
 
@@ -107,7 +107,8 @@ def plan_variable(
         notes.add("Errors were averaged like the observations, as though they were fully shared.")
 
     units = seen.units.units or runs.units.units
-    running, observing = runs.recipe(ours, units, notes), seen.recipe(theirs, units, notes)
+    running = runs.recipe(ours, units, seen, notes)
+    observing = seen.recipe(theirs, units, runs, notes)
     job = Job(
         name=pair.name,
         records=list(zip(runs.records, counts, strict=True)),

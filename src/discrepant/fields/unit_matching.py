@@ -1,18 +1,19 @@
 """Bringing both sides to the observations' units."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from discrepant.core.errors import InputError, unknown_name
 from discrepant.core.names import Texts, texts
 from discrepant.core.notes import Notes
-from discrepant.fields.sources.headers import Entry
+from discrepant.fields.options import ENSEMBLE
+from discrepant.fields.sources.entries import Entry
 from discrepant.fields.sources.records import Record
 from discrepant.fields.sources.variables import Expression
 from discrepant.fields.times.timelines import step_length
-from discrepant.fields.units import Conversion, conversion, has_units, is_known, is_rate
+from discrepant.fields.units import Conversion, conversion, has_units, is_known, is_rate, square_of
 
 SINGLE = 2.0**-22
 """The relative error of a few operations in single precision."""
@@ -27,10 +28,19 @@ class SideUnits:
     labels: Mapping[str, Sequence[str]]
     """The distinct labels of each input."""
     override: str | None
-    entries: Sequence[Entry]
-    """What the first member's files say of the inputs."""
+    inputs: Mapping[str, Entry]
+    """What the first member's files say of each input."""
     step: float | None
     """The days that one value stands for."""
+
+    @property
+    def entries(self) -> list[Entry]:
+        return list(self.inputs.values())
+
+    @property
+    def declared(self) -> Entry | None:
+        """What the files say of the values, unless a formula makes something else of them."""
+        return self.entries[0] if self.expression.formula is None else None
 
     @property
     def is_single(self) -> bool:
@@ -41,11 +51,12 @@ class SideUnits:
         if not self.expression.keeps_units:
             return 0.0
         changes = [conversion(self.override or each.units, target) for each in self.entries]
-        return max(
+        blurs = (
             entry.packing * change.scale + SINGLE * abs(change.offset)
             for entry, change in zip(self.entries, changes, strict=True)
             if change is not None
         )
+        return max(blurs, default=0.0)
 
     @property
     def units(self) -> str:
@@ -55,26 +66,45 @@ class SideUnits:
         return _first(list(labels)) if self.expression.keeps_units else ""
 
     def conversions(
-        self, target: str, notes: Notes
+        self, target: str, other: SideUnits, notes: Notes
     ) -> tuple[dict[str, dict[str, Conversion]], Conversion]:
         """The conversion of each input under each label, and that of a formula's result."""
         if self.override is not None:
             notes.add(f"Took {self.expression.text} in {self.place} to be in {self.override}.")
-        if self.expression.keeps_units:
-            return {
-                name: {
-                    each: self.change(name, self.override or each or self.units, target, notes)
-                    for each in labels
-                }
-                for name, labels in self.labels.items()
-            }, Conversion()
+        keeps = self.expression.keeps_units
+        against_difference = other.declared is not None and other.declared.is_difference
+        sign = self._sign(other, notes)
+
+        def of_input(name: str, label: str) -> Conversion:
+            source = (self.override or label or self.units) if keeps else label
+            wanted = target if keeps else _first(self.labels[name])
+            by_scale = self.inputs[name].is_difference or (keeps and against_difference)
+            found = self.change(name, source, wanted, notes, by_scale=by_scale)
+            return replace(found, scale=sign * found.scale)
+
         inputs = {
-            name: {each: self.change(name, each, _first(labels), notes) for each in labels}
+            name: {label: of_input(name, label) for label in labels}
             for name, labels in self.labels.items()
         }
-        return inputs, self.change(self.expression.text, self.units, target, notes)
+        if keeps:
+            return inputs, Conversion()
+        text = self.expression.text
+        return inputs, self.change(text, self.units, target, notes, by_scale=against_difference)
 
-    def change(self, name: str, source: str, target: str, notes: Notes) -> Conversion:
+    def _sign(self, other: SideUnits, notes: Notes) -> int:
+        """-1 for an ensemble whose flux counts the other way from the observations'."""
+        ways = [side.declared and side.declared.positive for side in (self, other)]
+        if self.place != ENSEMBLE or set(ways) != {"up", "down"}:
+            return 1
+        notes.add(
+            f"Turned the sign of {self.expression.text} in the ensemble, which is positive "
+            f"{ways[0]} where the observations are positive {ways[1]}."
+        )
+        return -1
+
+    def change(
+        self, name: str, source: str, target: str, notes: Notes, *, by_scale: bool = False
+    ) -> Conversion:
         found = conversion(source, target)
         if found is None:
             unknown = [label for label in (source, target) if not is_known(label)]
@@ -88,6 +118,12 @@ class SideUnits:
                 f"{target!r}: {cause}. If a label is wrong, give the true units with --units (the "
                 "ensemble's) or --obs-units."
             )
+        if by_scale and found.offset:
+            notes.add(
+                f"Converted {name} in {self.place} from {source} to {target} as a difference, "
+                "with no change of zero."
+            )
+            return replace(found, offset=0.0)
         if found:
             water = ", taking water as 1000 kg m-3" if found.through_water else ""
             months = ", by each month's length" if found.months else ""
@@ -119,8 +155,8 @@ def side_units(
     labels = {each: labels_of(records, each) for each in expression.inputs}
     keys = (key for key in (expression.text, name, None) if key in overrides)
     override, first = next((overrides[key] for key in keys), None), records[0]
-    entries = [piece.entry for each in labels for piece in first.tracks[each].pieces]
-    return SideUnits(place, expression, labels, override, entries, step_length(first.timeline))
+    inputs = {each: first.tracks[each].pieces[0].entry for each in labels}
+    return SideUnits(place, expression, labels, override, inputs, step_length(first.timeline))
 
 
 def refuse_unlike_totals(ours: SideUnits, theirs: SideUnits) -> None:
@@ -159,12 +195,15 @@ def error_conversion(
     """An error converts by scale alone. A variance may be labelled as its root or its square."""
     if not has_units(label) or any(label in labels for labels in observed.labels.values()):
         label = observed.units
-    if squared and has_units(target) and conversion(label, target) is None:
-        squared, target = False, f"({target}) ({target})"
-    change, power = observed.change(name, label, target, Notes()), 2 if squared else 1
-    if change.scale != 1:
+    as_root = conversion(label, observed.units) == Conversion()
+    if squared and not as_root and (square := conversion(label, square_of(target))) is not None:
+        found = Conversion(square.scale)
+    else:
+        change, power = observed.change(name, label, target, Notes()), 2 if squared else 1
+        found = Conversion(change.scale**power, months=change.months * power)
+    if found:
         notes.add(f"Converted the error {name} from {label} to the observations' units.")
-    return Conversion(change.scale**power, months=change.months * power)
+    return found
 
 
 def _first(labels: Sequence[str]) -> str:

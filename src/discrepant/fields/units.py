@@ -1,50 +1,19 @@
-"""Conversion between units as climate files spell them."""
+"""Conversion between units, by UDUNITS, which the CF conventions name as their authority."""
 
 import re
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
+lazy import cf_units
 
 from discrepant.core.arrays import Floats
+from discrepant.fields.unit_aliases import in_udunits, substance
 
-MEAN_MONTH = 365.25 / 12
-
-_PER_MONTH = re.compile(r"(/|per) ?mon(th)?\b|\bmon(th)?(\^|\*\*)?-1", re.IGNORECASE)
+_PER_MONTH = re.compile(r"(/|per) ?mo(n|nth)?\b|\bmo(n|nth)?(\^|\*\*)?-1", re.IGNORECASE)
 _NO_UNITS = {"", "unknown", "n/a", "na", "?"}
-_LONGEST = 100
-_CELSIUS = r"(deg(ree)?s?[ _.]*|°\s*)?(c|celsius|centigrade)"
-_WHOLE_SPELLINGS = (
-    (_CELSIUS, "degC"),
-    (r"(deg(ree)?s?[ _.]*|°\s*)?(k|kelvins?)", "K"),
-    (r"(deg(ree)?s?[ _.]*|°\s*)?(f|fahrenheit)", "degF"),
-    (r"1|-|none|frac(tion)?|unitless|dimensionless|\(?0 ?- ?1\)?", "dimensionless"),
-    (r"m of water equivalent", "m"),
-)
-_RATIOS = {"ppmv": "umol/mol", "ppbv": "nmol/mol", "pptv": "pmol/mol", "ppb": "1e-9"}
-# Where pint reads a word otherwise than UDUNITS and meteorologists do: its mb is a millibarn.
-_WORDS = {
-    "%": "percent",
-    "mb": "mbar",
-    "hpa": "hPa",
-    "pa": "Pa",
-    "gpm": "m",
-    "kt": "knot",
-    "kts": "knot",
-    "mon": "month",
-    "kg": "kg",
-    "w": "W",
-}
-_TERM = re.compile(
-    r"""\s*(?:
-        (?P<word>°?[^\W\d]+|%)(?:(?:\^|\*\*)?(?P<power>[-+]?\d|\([-+]?\d\))(?!\d))?
-      | (?P<number>\d+(?:\.\d+)?(?:[eE][-+]?\d{1,2})?)(?:(?:\^|\*\*)(?P<exponent>[-+]?\d{1,2}))?
-      | (?P<sign>[/()*.·])
-    )""",
-    re.VERBOSE,
-)
-_SUPERSCRIPTS = str.maketrans("⁻¹²³\N{MINUS SIGN}", "-123-")
+_LONGEST = 400
+_WATER = "1000 kg m-3"
 
 
 @dataclass(frozen=True)
@@ -70,11 +39,22 @@ def has_units(label: str) -> bool:
 
 
 def is_known(label: str) -> bool:
-    return _quantity(label) is not None
+    return _unit(in_udunits(label)) is not None
+
+
+def measures(label: str, like: str) -> bool:
+    """Whether a label is a unit of the same quantity as another, such as "Pa" or "m"."""
+    change = conversion(label, like) if has_units(label) else None
+    return change is not None and not change.through_water
 
 
 def is_rate(label: str) -> bool:
-    return is_known(label) and _quantity(label).dimensionality.get("[time]", 0) < 0
+    unit = _unit(in_udunits(label))
+    return unit is not None and bool(re.search(r"\bs-\d", unit.definition))
+
+
+def square_of(label: str) -> str:
+    return f"({in_udunits(label)})^2"
 
 
 @cache
@@ -82,94 +62,66 @@ def conversion(source: str, target: str) -> Conversion | None:
     """The change from one label to another, or None if there is none. A blank label fits all."""
     if source == target or not (has_units(source) and has_units(target)):
         return Conversion()
-    old, new = _quantity(source), _quantity(target)
-    if old is None or new is None:
-        return Conversion() if source.lower().split() == target.lower().split() else None
-    if (
-        old.dimensionless
-        and new.dimensionless
-        and len({_share_of(source), _share_of(target)} - {None}) > 1
-    ):
+    if not (is_known(source) and is_known(target)):
+        alike = source.lower().split() == target.lower().split()
+        return Conversion() if alike else None
+    substances = {substance(source), substance(target)} - {None}
+    change = _between(in_udunits(source), in_udunits(target))
+    if change is None:  # beside mSv, an Sv is a sievert after all
+        return None if substances else _between(source, target)
+    if len(substances) > 1 or (substances and change.through_water):
         return None
-    registry = _registry()
-    if old.check("[temperature]") and new.check("[temperature]"):
-        zero, one = registry.Quantity(np.array([0.0, old.m]), old.u).to(new.u).m / new.m
-        return Conversion(_tidy(one - zero), _tidy(zero))
-    if old.check("[temperature]") or new.check("[temperature]"):
-        return None
-    water = registry.Quantity(1000.0, "kg/m^3")
     months = bool(_PER_MONTH.search(target)) - bool(_PER_MONTH.search(source))
-    for power, other in (0, None), (1, old), (-1, new):
-        factor = old / new * water**power
-        is_depth = other is None or other.check("[length]") or other.check("[velocity]")
-        if factor.dimensionless and is_depth:
-            return Conversion(_tidy(factor.to("dimensionless").m), 0.0, power != 0, months)
+    return Conversion(change.scale, change.offset, change.through_water, months)
+
+
+def _between(source: str, target: str) -> Conversion | None:
+    old, new = _unit(source), _unit(target)
+    if old is None or new is None:
+        return None
+    if len({_share_of(source), _share_of(target)} - {None}) > 1:
+        return None
+    if (scale := _number(f"({source})/({target})")) is not None:
+        return Conversion(scale, _tidy(round(old.convert(0.0, new), 12)))
+    for depth, power in (old, 1), (new, -1):
+        if depth.definition.rpartition(" ")[2] in ("m", "m.s-1"):
+            scale = _number(f"({source})/({target}) ({_WATER})^{power}")
+            if scale is not None:
+                return Conversion(scale, through_water=True)
     return None
 
 
-def _share_of(label: str) -> str | None:
-    """What a ratio such as kg/kg counts. One by mass is not one by volume or by molecules."""
-    first = _TERM.match(_spelt_out(label))
-    unit = _quantity(first["word"]) if first and first["word"] else None
-    return None if unit is None or unit.dimensionless else str(unit.dimensionality)
-
-
-def _spelt_out(label: str) -> str:
-    return _RATIOS.get(label.strip().lower(), label.strip().translate(_SUPERSCRIPTS))
+def _number(text: str) -> float | None:
+    """What units that cancel come to. UDUNITS would also convert reciprocals, and drop angles."""
+    unit = _unit(text)
+    if unit is None or unit.definition.rpartition(" ")[2] != "1":
+        return None
+    return _tidy(unit.convert(1.0, "1"))
 
 
 def _tidy(number: float) -> float:
     return float(f"{number:.13g}")
 
 
-@cache
-def _quantity(label: str) -> Any:
-    """A label as a pint quantity, or None. Pint's own parser does not read `m-2`."""
-    import pint
-
-    text = _spelt_out(label)
-    for pattern, name in _WHOLE_SPELLINGS:
-        if re.fullmatch(pattern, text, re.IGNORECASE):
-            return _registry().Quantity(1.0, name)
-    terms = list(_TERM.finditer(text)) if len(text) <= _LONGEST else []
-    if not terms or "".join(term[0] for term in terms) != text:
+def _share_of(text: str) -> str | None:
+    """What a ratio such as kg/kg counts. One by mass is not one by volume or by molecules."""
+    word = re.search(r"(?<![\d.])[^\W\d]+", text)
+    if word is None or _number(text) is None or _number(word[0]) is not None:
         return None
+    if (unit := _unit(word[0])) is None:
+        return None
+    return unit.definition.rpartition(" ")[2].rstrip("23")  # a litre is a cubic metre
+
+
+@cache
+def _unit(text: str) -> cf_units.Unit | None:
+    """A positive multiple of SI units, perhaps with its own zero. Anything else is None."""
     try:
-        quantity = _product(terms[::-1])
-    except pint.PintError, ValueError, ArithmeticError:
+        with cf_units.suppress_errors():
+            unit = cf_units.Unit(text if len(text) < _LONGEST else "?")
+    except ValueError:
         return None
-    return quantity if 0 < quantity.m < np.inf else None
-
-
-def _product(terms: list[re.Match[str]]) -> Any:
-    """Multiply terms, taken from the end of the list, up to a closing bracket.
-
-    As in UDUNITS, a slash divides by the next term only.
-    """
-    registry = _registry()
-    product, power = registry.Quantity(1.0), 1
-    while terms and (term := terms.pop())["sign"] != ")":
-        if term["sign"] == "/" or term["word"] == "per":
-            power = -1
-            continue
-        if term["word"]:
-            word = _WORDS.get(term["word"].lower(), term["word"])
-            if re.fullmatch(_CELSIUS, word, re.IGNORECASE):
-                word = "K"  # within a product it is a difference
-            exponent = int((term["power"] or "1").strip("()"))
-            factor = registry.Quantity(1.0, registry.Unit(word)) ** exponent
-        elif term["number"]:
-            factor = float(term["number"]) ** int(term["exponent"] or 1)
-        elif term["sign"] == "(":
-            factor = _product(terms)
-        else:
-            continue
-        product, power = product * factor**power, 1
-    return product
-
-
-@cache
-def _registry() -> Any:
-    import pint
-
-    return pint.UnitRegistry()
+    if not unit.is_udunits() or re.search("re |UTC", unit.definition):  # logarithms and dates
+        return None
+    factor = re.match(r"\(?(-?(?:\d[\d.e+-]*|inf|nan)) ", unit.definition)
+    return unit if factor is None or 0 < float(factor[1]) < np.inf else None

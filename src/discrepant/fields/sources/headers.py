@@ -1,6 +1,5 @@
 """What each file holds, read without its data."""
 
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -9,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from discrepant.core.arrays import Variable
 from discrepant.core.errors import InputError, refuse_above
 from discrepant.core.executor import run_tasks
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.sources.entries import Entry, read_entry
 from discrepant.fields.times.interpreting import timeline
 from discrepant.fields.times.seasons import Season, season_in
 from discrepant.fields.times.stamps import Stamps, read_stamps
@@ -26,22 +25,6 @@ MAX_LENGTH = 50_000_000
 _FILES_A_TASK = 100
 _MANY_FIELDS = 10
 _MOST_LABELS = 100_000
-_RAIN = re.compile("precipitation|rainfall", re.IGNORECASE)
-_DEPTH = re.compile(r"[mc]?m|millimet(er|re)s?|in(ch(es)?)?|kg\W*m\W*2")
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One variable of a file."""
-
-    dims: tuple[Hashable, ...]
-    units: str
-    dtype: np.dtype
-    packing: float
-    """The gap between values that can be stored, if they are packed into integers."""
-    is_total: bool
-    """Whether each value is a sum over its time step, unless its units are those of a rate."""
-    is_running_total: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,30 +100,18 @@ def _sharing(headers: Iterable[Header]) -> list[Header]:
     return kept
 
 
-def _entry(variable: Variable) -> Entry:
-    units, stored = cf.units_of(variable), np.dtype(variable.encoding.get("dtype", float))
-    packing = abs(float(variable.encoding.get("scale_factor", 0))) * (stored.kind in "iu")
-    said = " ".join(cf.attribute(variable, key) for key in ("standard_name", "long_name"))
-    is_total = (
-        "time: sum" in cf.attribute(variable, "cell_methods")
-        or cf.attribute(variable, "GRIB_stepType") == "accum"
-        or bool(_RAIN.search(said) and _DEPTH.fullmatch(units))
-    )
-    is_running = cf.attribute(variable, "description").startswith("ACCUMULATED")  # as WRF has it
-    return Entry(variable.dims, units, variable.dtype, packing, is_total, is_running)
-
-
 def _header(origin: Origin, name: str, dataset: xr.Dataset) -> Header:
     for dim, size in dataset.sizes.items():
         refuse_above(MAX_LENGTH, size, f"values of {dim} in {name}")
-    entries = {str(key): _entry(variable) for key, variable in dataset.variables.items()}
+    stamps = {each.dim: each for each in read_stamps(dataset, name)}
+    times = {str(dim).lower() for dim in (*stamps, "time", "t", "valid_time")}
+    entries = {str(key): read_entry(key, each, times) for key, each in dataset.variables.items()}
     horizontal = frozenset(cf.horizontal_dims(dataset))
-    data = cf.field_names(dataset)
+    data = [each for each in cf.field_names(dataset) if not entries[each].is_flag]
     fields = tuple([each for each in data if horizontal & set(entries[each].dims)] or data)
     extras = tuple(each for each in data if each not in fields)
     if fields and not any(dataset.variables[each].size for each in fields):
         raise InputError(f"There are no values in {name}: one of its dimensions is empty.")
-    stamps = {each.dim: each for each in read_stamps(dataset, name)}
     labels = {
         key: np.atleast_1d(variable.values)
         for key, variable in dataset.variables.items()

@@ -18,7 +18,8 @@ from discrepant.fields.sources.records import FilePart, Record, Track
 from discrepant.fields.space.axes import SAME_PLACE, folded
 from discrepant.fields.space.grids import cell_count
 from discrepant.fields.times.timelines import month_lengths
-from discrepant.fields.units import MEAN_MONTH, Conversion
+from discrepant.fields.unit_aliases import MEAN_MONTH
+from discrepant.fields.units import Conversion
 from discrepant.fields.weights import shared_positions
 from discrepant.io.gridded import Origin, open_gridded, opened, reading
 from discrepant.io.missing import with_gaps

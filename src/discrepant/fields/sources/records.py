@@ -10,7 +10,8 @@ import numpy as np
 from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
-from discrepant.fields.sources.headers import Entry, Header
+from discrepant.fields.sources.entries import Entry
+from discrepant.fields.sources.headers import Header
 from discrepant.fields.times.interpreting import of_one_season, timeline
 from discrepant.fields.times.stamps import Stamps, joined
 from discrepant.fields.times.timelines import Series, Steps, Timeline

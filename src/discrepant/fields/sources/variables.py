@@ -111,6 +111,11 @@ class _Names:
                 raise unknown_name(name, self.fields, kind="variable", place=self.place)
             if self.entries[name].dtype.kind not in "iufb":
                 raise InputError(f"{name} in {self.place} does not hold real numbers.")
+        if found and self.entries[found].is_flag:
+            raise InputError(
+                f"{found} in {self.place} holds flags, whose numbers are not amounts. To compare "
+                f"how often one is set, give a formula such as '{found} == 1'."
+            )
         return expression
 
 

@@ -1,0 +1,70 @@
+"""What statistic each value is of its cell: sections 7.3 and 7.4 of the CF conventions."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+LINEAR = "mean", "point", "sum"
+"""The methods whose values can be averaged."""
+
+_METHOD = re.compile(r"((?:[\w.-]+\s*:\s*)+)(\w+)((?:\s+(?:where|over|within)\s+\w+)*)")
+_SPELLINGS = {
+    **dict.fromkeys(["average", "avg", "averaged"], "mean"),
+    **dict.fromkeys(["instantaneous", "instant", "snapshot"], "point"),
+    **dict.fromkeys(["accumulation", "accumulated", "total"], "sum"),
+    "max": "maximum",
+    "min": "minimum",
+    "std": "standard_deviation",
+}
+
+
+@dataclass(frozen=True)
+class CellMethods:
+    """Each is None where the file does not say."""
+
+    within_days: str | None = None
+    over_step: str | None = None
+    """Over one time step or, in a climatology, over its part of one year."""
+    over_years: str | None = None
+    spatial: frozenset[str] = frozenset()
+    """The methods over anything but time, other than a mean or a point."""
+    where: str | None = None
+    """The part of each cell that counts, such as land."""
+
+    @property
+    def of_time(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.within_days, self.over_step, self.over_years)))
+
+    @property
+    def words(self) -> str:
+        """As in "mean of the daily maximum"."""
+        years = self.over_years not in (None, "mean") and f"{self.over_years} over years"
+        parts = years, self.over_step, self.within_days and f"daily {self.within_days}"
+        return " of the ".join(part for part in parts if part).replace("_", " ") or "value"
+
+
+def parse_cell_methods(text: str, times: Collection[str]) -> CellMethods:
+    """`times` are the names by which the file may refer to time."""
+    of_time: dict[str, str] = {}
+    spatial, where = set(), None
+    for names, method, rest in _METHOD.findall(re.sub(r"\([^)]*\)", "", text).lower()):
+        method, rest = _SPELLINGS.get(method, method), " ".join(rest.split())
+        axes = set(re.findall(r"[\w.-]+", names))
+        if part := re.search(r"where (\w+)", rest):
+            where = part[1]
+        if axes.difference(times) and method not in ("mean", "point"):
+            spatial.add(method)
+        if axes.isdisjoint(times):
+            continue
+        key = {"within days": "within_days", "over years": "over_years"}.get(rest, "over_step")
+        # Tools append their own method to the file's: a mean of what were maxima.
+        if key == "over_step" and (earlier := of_time.get(key, method)) not in (method, *LINEAR):
+            of_time.setdefault("within_days", earlier)
+        of_time[key] = method
+    return CellMethods(
+        of_time.get("within_days"),
+        of_time.get("over_step"),
+        of_time.get("over_years"),
+        frozenset(spatial),
+        where,
+    )

@@ -1,0 +1,65 @@
+"""Where files spell a unit in a way that UDUNITS lacks, or reads as something that no one means."""
+
+import re
+
+MEAN_MONTH = 365.25 / 12
+
+_DEGREES = r"(?:deg(?:ree)?s?[ _.]*|°\s*)"
+_SUBSTANCE = re.compile(
+    r"(?<![^\W\d])([PTGMkmunµμ]?(?:g|mol)|[GMk]?t)[ _]?"
+    r"\(?(CO2|CH4|N2O|SO2|O2|O3|Fe|Si|C|N|P|S)\)?(?![\w^*-])"
+)
+_SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹\N{MINUS SIGN}", "-0123456789-")
+
+
+def _word(pattern: str) -> str:
+    return rf"(?<![^\W\d])(?:{pattern})(?![^\W\d])"
+
+
+_ALIASES = (
+    # Whole labels
+    (r"(?i)^(-|none|frac(tion)?|unitless|dimensionless|\(?0 ?- ?1\)?)$", "1"),
+    (r"(?i)^m of water( equivalent)?$", "m"),
+    (r"(?i)^(c|centigrade)$", "degC"),
+    (r"(?i)^f$", "degF"),
+    (r"^k$", "K"),
+    # Notation
+    (r"(?:\^|\*\*)[({]([-+]?\d+)[)}]", r"^\1"),
+    # UDUNITS reads "mm 3h-1" as 3 mm an hour, and "mm/3h" as a third of a millimetre-hour.
+    (r"(?<=[ /])(?<!\^)(\d+) ?-?(min|h|hr|hours?|hrs|d|days?)(?![^\W\d])", r"(\1 \2)"),
+    # Words
+    (_word(rf"(?i:{_DEGREES}(?:c|celsius|centigrade))|C"), "degC"),
+    (_word(rf"(?i:{_DEGREES}(?:f|fahrenheit))"), "degF"),
+    (_word(rf"(?i:{_DEGREES}(?:k|kelvins?))"), "K"),
+    (_word("(?i:deg)"), "degree"),
+    (_word("(?i:psu|pss(?:-?78)?|per ?mille?|permil)|‰"), "(1e-3)"),
+    (_word("(?i:ppmv)"), "(umol/mol)"),
+    (_word("(?i:ppbv)"), "(nmol/mol)"),
+    (_word("(?i:pptv)"), "(pmol/mol)"),
+    (_word("(?i:months?|mon|mo)"), f"({MEAN_MONTH} day)"),
+    (_word("y|a"), "year"),  # not the are
+    (_word("hrs"), "hr"),
+    (_word("Sv"), "sverdrup"),  # not the sievert
+    (_word("(?i:mb)"), "mbar"),  # not the millibarn
+    (_word("(?i:mph)"), "(mile/hour)"),  # not the milliphot
+    (_word("(?i:hpa)"), "hPa"),
+    (_word("(?i:pa)"), "Pa"),
+    (_word("(?i:kg)"), "kg"),
+    (_word("(?i:gpm)"), "m"),
+    (_word("w"), "W"),
+    (_word("(?i:oktas?)"), "(0.125)"),
+)
+
+
+def in_udunits(label: str) -> str:
+    """A label as UDUNITS spells it, less any substance that it names."""
+    text = _SUBSTANCE.sub(r"\1", label.strip()).translate(_SUPERSCRIPTS)
+    for pattern, replacement in _ALIASES:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def substance(label: str) -> str | None:
+    """What a mass or an amount is counted as: the C of `gC m-2`."""
+    found = _SUBSTANCE.search(label)
+    return found[2] if found else None
