@@ -65,6 +65,8 @@ def conversion(source: str, target: str) -> Conversion | None:
     if not (is_known(source) and is_known(target)):
         alike = source.lower().split() == target.lower().split()
         return Conversion() if alike else None
+    if len({_share_of(in_udunits(label)) for label in (source, target)} - {None}) > 1:
+        return None
     substances = {substance(source), substance(target)} - {None}
     change = _between(in_udunits(source), in_udunits(target))
     if change is None:  # beside mSv, an Sv is a sievert after all
@@ -78,8 +80,6 @@ def conversion(source: str, target: str) -> Conversion | None:
 def _between(source: str, target: str) -> Conversion | None:
     old, new = _unit(source), _unit(target)
     if old is None or new is None:
-        return None
-    if len({_share_of(source), _share_of(target)} - {None}) > 1:
         return None
     if (scale := _number(f"({source})/({target})")) is not None:
         return Conversion(scale, _tidy(round(old.convert(0.0, new), 12)))
