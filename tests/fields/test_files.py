@@ -142,7 +142,7 @@ def test_values_that_stand_for_missing(make, matched, tmp_path):
     ensemble = make.members(xr.DataArray(np.ones(5), dims="site", name="t"))
     result = matched(ensemble, tmp_path / "obs.nc")
     assert_array_equal(result.observed, [2, *[np.nan] * 4])
-    assert all(said in result.notes for said in ("-999", "infinite", "valid range", "9.96921e+36"))
+    assert all(said in result.notes for said in ("-999", "valid range"))
     depths = xr.DataArray([-999.0, -1200, -700, 3, 40], dims="site", name="t")
     assert_array_equal(matched(make.members(depths), depths).observed, depths)
 
@@ -284,3 +284,52 @@ def test_files_of_other_variables_are_one_record_and_rivals_are_not(make):
     assert is_one_record(runs, [heat, rain], {})
     assert not is_one_record(runs, [rain, rain], {})
     assert not is_one_record(runs, [rain, rain.rename("precip")], {"variables": "pr"})
+
+
+@pytest.mark.parametrize(
+    ("kind", "stored", "attrs", "expected"),
+    [
+        ("i1", [100, -56, -2], {"_Unsigned": "true", "valid_range": [0, -6]}, [100, 200, np.nan]),
+        ("i2", [1, 2, 9], {"scale_factor": -0.5, "valid_max": 5}, [-0.5, -1, np.nan]),
+        ("i2", [1, 2], {"scale_factor": 0.002, "add_offset": 280.0}, [280.002, 280.004, np.nan]),
+        ("u2", [1, 40_000], {"scale_factor": 0.5}, [0.5, 20_000, np.nan]),
+        ("i2", [1, 7, 8], {"missing_value": [7, 8], "add_offset": 1.0}, [2, np.nan, np.nan]),
+    ],
+)
+def test_packed_and_unsigned_integers(make, matched, tmp_path, kind, stored, attrs, expected):
+    with netCDF4.Dataset(tmp_path / "obs.nc", "w") as file:
+        file.createDimension("site", 3)
+        variable = file.createVariable("t", kind, "site")
+        variable[: len(stored)] = stored
+        typed = {k: np.array(v, kind) for k, v in attrs.items() if isinstance(v, list | int)}
+        variable.setncatts(attrs | typed)
+    ensemble = make.members(xr.DataArray(np.nan_to_num(expected), dims="site", name="t"))
+    assert_allclose(matched(ensemble, tmp_path / "obs.nc").observed, expected)
+
+
+def test_a_masked_array_of_integers(make, matched):
+    ensemble = make.members(xr.DataArray([1.0, 2.0], dims="site", name="t"))
+    assert_array_equal(matched(ensemble, np.ma.array([1, 77], mask=[0, 1])).observed, [1, np.nan])
+
+
+def test_a_stated_code(make, matched):
+    observed = xr.DataArray([1.0, 2.0, -5.0], dims="site", name="t")
+    result = matched(make.members(abs(observed)), observed, missing="t=-5")
+    assert_array_equal(result.observed, [1, 2, np.nan])
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated metadata")
+@pytest.mark.parametrize("form", ["tree", "obs.nc", "obs.zarr"])
+def test_groups_inherit_coordinates_and_keep_their_own(make, matched, tmp_path, form):
+    fine, coarse = make.globe(10, 3.0), make.globe(30, 2.0)
+    groups = {"fine": fine.to_dataset(), "coarse": coarse.to_dataset()}
+    groups["coarse/more"] = xr.Dataset({"u": (coarse + 2).variable})
+    observed = xr.DataTree.from_dict(groups)
+    if form != "tree":
+        (observed.to_netcdf if form == "obs.nc" else observed.to_zarr)(tmp_path / form)
+        observed = tmp_path / form
+    runs = make.members(make.globe(30, 3.0))
+    for name, value in ("fine/t", 3), ("coarse/t", 2), ("u", 4):
+        assert_allclose(matched(runs, observed, obs_variables=name).observed, value)
+    with pytest.raises(InputError, match="fine/t"):
+        matched(runs, observed)

@@ -51,7 +51,7 @@ def check(
     """
     seed = seed_number(seed)
     check_settings(level, statistic, draws)
-    products = named_products(observations)
+    products = named_products(observations, ensemble, options)
     results, notes, table = {}, Notes(), None
     if design is not None:
         table = design_table(design, notes, member_dim=options.get("member_dim"))

@@ -13,16 +13,24 @@ import xarray as xr
 from discrepant.core.errors import InputError
 from discrepant.core.options import ComparisonOptions
 from discrepant.ensemble.result import CheckResult
+from discrepant.fields.match import is_one_record
+from discrepant.io.gridded import is_gridded
 
 _SOURCES = str, PathLike, Mapping, pd.Series, pd.DataFrame, xr.DataArray, xr.Dataset
 
 
-def named_products(observations: Any) -> dict[str, Any]:
-    """The products by name. A list or a mapping of files or labelled objects is several."""
+def named_products(observations: Any, ensemble: Any, options: ComparisonOptions) -> dict[str, Any]:
+    """The products by name. A list or a mapping of files or labelled objects is several.
+
+    But a list of gridded files that each hold other variables or seasons is one.
+    """
     if isinstance(observations, Mapping) and not isinstance(observations, xr.Dataset):
         if _are_products(list(observations.values())):
             return {str(name): each for name, each in observations.items()}
     elif isinstance(observations, list | tuple) and _are_products(list(observations)):
+        parts = len(observations) > 1 and all(map(is_gridded, [ensemble, *observations]))
+        if parts and is_one_record(ensemble, observations, options):
+            return {"": observations}
         return dict(zip(_names(list(observations)), observations, strict=True))
     return {"": observations}
 

@@ -33,6 +33,11 @@ _UNITS = {"lat": re.compile(r"degrees?_?n(orth)?"), "lon": re.compile(r"degrees?
 _BOUNDS = re.compile(r".*_(bnds|bounds|vertices)|(bounds|vertices)_.*")
 
 
+def bare(name: Hashable) -> str:
+    """A name in lower case, without the group that it lies in."""
+    return str(name).lower().rpartition("/")[2]
+
+
 def attribute(variable: Variable, key: str) -> str:
     """An attribute as text, wherever xarray's decoding has put it."""
     return str(variable.attrs.get(key, variable.encoding.get(key)) or "").strip()
@@ -51,7 +56,7 @@ def direction(name: Hashable, variable: Variable) -> Direction | None:
         if variable.dtype.kind in "iuf" and (
             standard == _STANDARD_NAMES[each]
             or _UNITS[each].fullmatch(units_of(variable).lower())
-            or _NAMES[each].fullmatch(str(name).lower())
+            or _NAMES[each].fullmatch(bare(name))
         ):
             return each
     return None
@@ -65,7 +70,7 @@ def degrees(variable: Variable, *, like: Variable | None = None) -> Floats:
 
 
 def is_time(name: Hashable, variable: Variable | None) -> bool:
-    if str(name).lower() in _TIME_NAMES:
+    if bare(name) in _TIME_NAMES:
         return True
     return variable is not None and (
         attribute(variable, "axis") == "T"
@@ -86,7 +91,7 @@ def holds_dates(variable: Variable) -> bool:
 
 
 def is_vertical(name: Hashable, variable: Variable | None) -> bool:
-    return str(name).lower() in _VERTICAL_NAMES or (
+    return bare(name) in _VERTICAL_NAMES or (
         variable is not None
         and (
             attribute(variable, "axis") == "Z"

@@ -26,6 +26,7 @@ from discrepant.fields.times.matching import TimeRequest
 from discrepant.fields.times.seasons import ANY_PERIOD, parse_period, parse_seasons
 from discrepant.fields.unit_matching import check_overrides, parse_overrides
 from discrepant.io.gridded import GriddedSource, Origin, opened, origins
+from discrepant.io.missing import Missing
 
 
 def match(
@@ -104,6 +105,7 @@ def _request(
         parse_overrides(options.get("obs_units")),
         options.get("cell_areas"),
         ancillary,
+        Missing.stated(options.get("missing")),
     )
 
 
@@ -168,7 +170,8 @@ def _by_position(
         )
     with opened(header.origin) as dataset:
         frame = dataset.drop_vars(header.fields).drop_dims([dim], errors="ignore").load()
-    return frame.assign({pair.name: ([d for d in dims if d != dim], np.ma.filled(values, np.nan))})
+    reals = np.ma.asarray(values, float)
+    return frame.assign({pair.name: ([d for d in dims if d != dim], np.ma.filled(reals, np.nan))})
 
 
 def _members(
@@ -224,6 +227,7 @@ def _check_names(
     theirs = [*names, *(pair.observed.text for pair in pairs)]
     check_overrides(request.obs_units, theirs, OBSERVATIONS)
     read = {name for pair in pairs for name in (*pair.ensemble.inputs, *pair.observed.inputs)}
+    request.missing.check_names([*read, *(e.name for e in request.ancillary)], "the files")
     dims: dict[Hashable, bool] = {
         dim: dim in header.stamps or dim in header.horizontal or dim == members.dim
         for header in (*seen, *members.groups[0])

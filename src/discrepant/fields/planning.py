@@ -35,6 +35,7 @@ from discrepant.fields.unit_matching import (
     side_units,
 )
 from discrepant.io.gridded import opened
+from discrepant.io.missing import Missing
 
 MAX_STEP = 100_000_000
 """Values of one member at one time, as read."""
@@ -51,6 +52,7 @@ class FieldRequest:
     obs_units: Mapping[str | None, str]
     cell_areas: Field | None
     ancillary: Sequence[Ancillary]
+    missing: Missing
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,11 +78,14 @@ class _Side:
     chunk: int
     """The number of members that the files store together."""
     file_order: tuple[Hashable, ...]
+    missing: Missing
 
     def recipe(self, layout: FieldLayout, units: str, other: _Side, notes: Notes) -> Recipe:
         conversions, final = self.units.conversions(units, other.units, notes)
         formula = self.units.expression.formula
-        return Recipe(self.units.place, layout, self.member_dim, conversions, formula, final)
+        return Recipe(
+            self.units.place, layout, self.member_dim, conversions, formula, self.missing, final
+        )
 
 
 def plan_variable(
@@ -139,7 +144,7 @@ def _side(
     layout, chunk, file_order = _layout(records[0], names, member_dim, place, notes)
     overrides = request.units if is_ensemble else request.obs_units
     units = side_units(place, pair.name, expression, records, overrides)
-    return _Side(records, layout, units, member_dim, chunk, file_order)
+    return _Side(records, layout, units, member_dim, chunk, file_order, request.missing)
 
 
 def _compared_cells(

@@ -12,12 +12,14 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+lazy import netCDF4
 
 from discrepant.core.errors import InputError, refuse_above
 from discrepant.core.ownership import hand_over
 from discrepant.core.paths import expanded
+from discrepant.io.groups import flattened
 
-type _One = str | PathLike[str] | xr.Dataset | xr.DataArray
+type _One = str | PathLike[str] | xr.Dataset | xr.DataArray | xr.DataTree
 type GriddedSource = _One | Sequence[_One]
 type Origin = Path | xr.Dataset
 
@@ -29,7 +31,7 @@ _SUFFIXES = {".nc", ".nc3", ".nc4", ".cdf", ".netcdf", ".zarr"}
 _ZARR_MARKS = "zarr.json", ".zgroup"
 _CLASSIC = b"CDF\x01", b"CDF\x02", b"CDF\x05"
 _HDF5 = b"\x89HDF"
-_PACKING = {"scale_factor", "add_offset", "_FillValue", "missing_value"}
+_PACKING = {"scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned"}
 _UNDECODED: dict[str, Any] = {
     "decode_times": False,
     "decode_timedelta": False,
@@ -44,7 +46,7 @@ def is_gridded(source: object) -> bool:
     if isinstance(source, list | tuple):
         return any(map(is_gridded, source))
     if not isinstance(source, str | PathLike):
-        return isinstance(source, xr.Dataset | xr.DataArray)
+        return isinstance(source, xr.Dataset | xr.DataArray | xr.DataTree)
     if Path(source).suffix.lower() in _SUFFIXES:
         return True
     return any(_is_zarr(path) or _magic(path) in (*_CLASSIC, _HDF5) for path in _paths(source)[:1])
@@ -56,6 +58,10 @@ def origins(source: GriddedSource) -> list[Origin]:
     for item in source if isinstance(source, list | tuple) else [source]:
         if isinstance(item, xr.DataArray):
             found.append(item.to_dataset(name=UNNAMED if item.name is None else str(item.name)))
+        elif isinstance(item, xr.DataTree):
+            found.append(
+                flattened({e.path: e.to_dataset(inherit=False) for e in item.copy().subtree})
+            )
         elif isinstance(item, xr.Dataset):
             found.append(item)
         elif not isinstance(item, str | PathLike):
@@ -83,21 +89,24 @@ def open_gridded(origin: Origin, wanted: Callable[[str], bool] | None = None) ->
         return origin.copy()  # which can be closed without closing the user's own
     with reading(origin):
         if _is_zarr(origin):
-            return xr.open_dataset(origin, engine="zarr", **_UNDECODED)
-        import netCDF4
-
+            return flattened(xr.open_groups(origin, engine="zarr", **_UNDECODED))
         with ExitStack() as on_failure:
             file = on_failure.enter_context(netCDF4.Dataset(origin))
             if file.disk_format == "NETCDF3":
                 _refuse_if_cut_short(origin, file)
-            while not file.variables and len(file.groups) == 1:  # as in satellite products
-                (file,) = file.groups.values()
-            # Xarray spends most of its time on a history file's hundreds of other variables.
-            for name in [name for name in file.variables if wanted and not wanted(name)]:
-                del file.variables[name]
-            dataset = xr.open_dataset(xr.backends.NetCDF4DataStore(file), **_UNDECODED)
-            on_failure.pop_all()
+            if wanted and not file.groups:
+                # Xarray spends most of its time on a history file's hundreds of other variables.
+                for name in [name for name in file.variables if not wanted(name)]:
+                    del file.variables[name]
+            dataset = flattened(dict(_groups(file)))
+            dataset.set_close(on_failure.pop_all().close)
         return dataset
+
+
+def _groups(group: netCDF4.Dataset) -> Iterator[tuple[str, xr.Dataset]]:
+    yield group.path, xr.open_dataset(xr.backends.NetCDF4DataStore(group), **_UNDECODED)
+    for child in group.groups.values():
+        yield from _groups(child)
 
 
 @contextmanager

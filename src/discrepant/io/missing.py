@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import xarray as xr
 
 from discrepant.core.arrays import Booleans, Floats
 from discrepant.core.errors import InputError, listing, unknown_name
@@ -60,6 +59,10 @@ class Missing:
     def words(self, name: str) -> list[str]:
         """The texts, such as "M", that stand for no value in this column."""
         return [each.code for each in self._about(name) if isinstance(each.code, str)]
+
+    def settles(self, name: str, code: float) -> bool:
+        """Whether the user has said that this number is missing, or that it is real."""
+        return any(each.code == code for each in self._about(name))
 
     def marked(
         self, values: Floats, name: str, place: str, notes: Notes, *, beside: Floats | None = None
@@ -167,48 +170,3 @@ def _statement(text: str, name: str) -> _Statement:
         examples = listing(["-99", "M", "sst=0", "'not -999'"])
         raise InputError(f"Cannot read {text!r} as a code for missing values, like {examples}.")
     return _Statement(name, code, True)
-
-
-def with_gaps(
-    values: np.ndarray,
-    variable: xr.Variable[Any, Any],
-    what: str,
-    notes: Notes,
-    *,
-    from_file: bool,
-) -> Floats:
-    """Values of `variable` as real numbers, with NaN for all that is missing."""
-    if values.dtype.kind != "f" or values.dtype.itemsize < 4:
-        values = values.astype(float)
-    name, _, place = what.rpartition(" in ")
-    values = Missing().marked(values, name or "the field", place, notes)
-    # Arithmetic in xarray keeps a valid range that no longer holds, so only a file's is believed.
-    low, high = _valid_range(variable) if from_file else (-np.inf, np.inf)
-    if (outside := (values < low) | (values > high)).any():
-        values = np.where(outside, np.nan, values)
-        notes.add(
-            f"Values of {what} that lie outside its valid range, {low:g} to {high:g}, were taken "
-            "as missing."
-        )
-    return values
-
-
-def _valid_range(variable: xr.Variable[Any, Any]) -> tuple[float, float]:
-    """The range of CF section 2.5.1, unpacked."""
-    attrs, encoding = variable.attrs, variable.encoding
-    stated = np.ravel(attrs.get("valid_range", []))
-    ends = stated if len(stated) == 2 else (attrs.get("valid_min"), attrs.get("valid_max"))
-    scale, offset = encoding.get("scale_factor", 1), encoding.get("add_offset", 0)
-    packed = np.dtype(encoding.get("dtype", float)).kind in "iu"
-    if scale < 0 or "_Unsigned" in encoding:
-        return -np.inf, np.inf
-    limits = []
-    for end, side in zip(ends, (-1, 1), strict=True):
-        if not isinstance(end, np.number | int | float):
-            limits.append(side * np.inf)
-            continue
-        limit = float(end)
-        if not packed or isinstance(end, np.integer | int):  # a real limit is already unpacked
-            limit = limit * float(scale) + float(offset)
-        limits.append(limit + side * 1e-6 * (abs(limit) + abs(float(offset))))
-    return (limits[0], limits[1]) if limits[0] < limits[1] else (-np.inf, np.inf)

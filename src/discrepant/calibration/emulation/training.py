@@ -70,7 +70,7 @@ def train(
         member_dim=options.get("member_dim"),
         notes=notes,
     )
-    product = _one_product(observations)
+    product = _one_product(observations, ensemble, options)
     problem = prepare(
         ensemble, product, design=known.table, workers=workers, notes=notes, **options
     )
@@ -106,8 +106,8 @@ def _own_design(ensemble: Any) -> Any:
     return ensemble
 
 
-def _one_product(observations: Any) -> Any:
-    first, *others = named_products(observations).values()
+def _one_product(observations: Any, ensemble: Any, options: ComparisonOptions) -> Any:
+    first, *others = named_products(observations, ensemble, options).values()
     if others:
         raise InputError("Give one observation product. Let its error cover the others.")
     return first

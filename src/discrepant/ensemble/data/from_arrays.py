@@ -19,7 +19,7 @@ from discrepant.ensemble.errors.adapters import Piecewise
 from discrepant.ensemble.errors.models import ErrorModel, Gaussian, Marginal
 from discrepant.ensemble.errors.specs import ErrorSpec, specs_for
 from discrepant.io.arrays import as_floats
-from discrepant.io.missing import with_gaps
+from discrepant.io.missing import Missing
 
 _TABLE = "outputs"
 
@@ -41,8 +41,8 @@ def read_arrays(
         names = [str(column) for column in range(shape[0])]
         return table_reading(names, members, observed.ravel(), specs, _by_position, notes)
     members, observed = (
-        with_gaps(values, xr.Variable((), 0), what, notes, from_file=False)
-        for values, what in ((members, "the ensemble"), (observed, "the observations"))
+        Missing().marked(values, "the field", place, notes)
+        for values, place in ((members, "the ensemble"), (observed, "the observations"))
     )
     layout = xr.DataArray(observed.reshape(shape))
     outputs, output = outputs_of("field", layout, "")

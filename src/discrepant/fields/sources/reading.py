@@ -13,6 +13,7 @@ from discrepant.core.errors import InputError, listing
 from discrepant.core.formula import Formula
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.sources.gaps import as_reals, with_declared_gaps
 from discrepant.fields.sources.layouts import FieldLayout
 from discrepant.fields.sources.records import FilePart, Record, Track
 from discrepant.fields.space.axes import SAME_PLACE, folded
@@ -22,7 +23,7 @@ from discrepant.fields.unit_aliases import MEAN_MONTH
 from discrepant.fields.units import Conversion
 from discrepant.fields.weights import shared_positions
 from discrepant.io.gridded import Origin, open_gridded, opened, reading
-from discrepant.io.missing import with_gaps
+from discrepant.io.missing import Missing
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ class Recipe:
     conversions: Mapping[str, Mapping[str, Conversion]]
     """For each variable to be read, the conversion for each label that a file gives it."""
     formula: Formula | None
+    missing: Missing
     final: Conversion = Conversion()  # noqa: RUF009
     """From the formula's units."""
     error: str | None = None
@@ -116,9 +118,10 @@ class Reader:
             if recipe.member_dim in variable.dims:
                 wanted[recipe.member_dim] = self._member_positions(dataset, piece)
             part = variable.isel({dim: _as_slice(each) for dim, each in wanted.items()})
-            values = np.asarray(part.values)
-        what = f"{name} in {recipe.place}"
-        values = with_gaps(values, variable, what, self._notes, from_file=_on_disk(piece))
+            values = as_reals(np.asarray(part.values))
+        if isinstance(piece.origin, Path):
+            values = with_declared_gaps(values, variable, f"{name} in {recipe.place}", self._notes)
+        values = recipe.missing.marked(values, name, recipe.place, self._notes)
         lengths = {dim: len(layout.kept[dim]) for dim in layout.order}
         order = [d for d in (recipe.member_dim, piece.time_dim, *lengths) if d in part.dims]
         order += [dim for dim in part.dims if dim not in order]
@@ -152,10 +155,6 @@ class Reader:
         self._open[key] = self._open.pop(key)  # the least recently used comes first
         with reading(piece.origin):
             yield self._open[key][1]
-
-
-def _on_disk(piece: FilePart) -> bool:
-    return isinstance(piece.origin, Path)
 
 
 def _positions(
