@@ -100,6 +100,15 @@ class ComparisonOptions(TypedDict, total=False):
     exclude: Annotated[
         Any, Option("--exclude LABELS", "The members to leave out.", in_python="a mask")
     ]
+    missing: Annotated[
+        Any,
+        Option(
+            "--missing [NAME=]CODE",
+            "A code that stands for no value, such as -99 or sst=0. 'not -999' keeps a real one.",
+            forms=GRIDS,
+            in_python="a mapping of variables to codes",
+        ),
+    ]
     log: Annotated[bool | None, Option("--log", "Test on the log scale.", typed=bool)]
     seasons: Annotated[
         Texts | None,
