@@ -28,7 +28,7 @@ _ARVIZ_GROUPS = "posterior", "sample_stats", "posterior_predictive", "log_likeli
 
 
 @dataclass(frozen=True)
-class Table(Part[pd.DataFrame]):
+class Columns(Part[pd.DataFrame]):
     """A DataFrame: its index is a coordinate, and each column a variable along it."""
 
     about: Mapping[str, About] = frozendict()
@@ -58,10 +58,10 @@ class Vector(Part[pd.Series]):
     about: About
 
     def write(self, value: pd.Series, group: NewGroup, label: str) -> None:
-        Table(others=self.about).write(value.to_frame(value.name or _VALUE), group, label)
+        Columns(others=self.about).write(value.to_frame(value.name or _VALUE), group, label)
 
     def read(self, group: SavedGroup, label: str) -> pd.Series:
-        column = Table().read(group, label).iloc[:, 0]
+        column = Columns().read(group, label).iloc[:, 0]
         return column.rename(None) if column.name == _VALUE else column
 
 

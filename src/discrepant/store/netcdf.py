@@ -10,13 +10,13 @@ from discrepant.core.errors import InputError
 from discrepant.core.result import Result
 from discrepant.store.groups import NewGroup, SavedGroup
 from discrepant.store.layouts.check import CHECK
-from discrepant.store.layouts.common import ResultRecord
+from discrepant.store.layouts.common import ResultLayout
 from discrepant.store.layouts.constrain import CONSTRAIN
 from discrepant.store.layouts.screen import COMPARISON, GROUPED_SCREEN, SCREEN
 lazy from discrepant.store.format1.reading import read_format_1
 
 FORMAT = 2
-LAYOUTS: list[ResultRecord[Any]] = [
+LAYOUTS: list[ResultLayout[Any]] = [
     CHECK,
     CONSTRAIN,
     SCREEN,

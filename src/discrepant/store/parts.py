@@ -111,7 +111,7 @@ class Each[T](Part[Mapping[str, T]]):
 
 
 @dataclass(frozen=True)
-class Record[T](Part[T]):
+class Compound[T](Part[T]):
     """An object's fields, or a dict's keys, as a group. One that is None is left out.
 
     `build` takes them back as keywords. `saved_as` renames any in the file.

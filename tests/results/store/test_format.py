@@ -18,9 +18,9 @@ from discrepant import InputError
 from discrepant.core.result import Result
 from discrepant.store import netcdf
 from discrepant.store.folder import load
-from discrepant.store.labelled import Arrays, Matrix, Table, Vector
+from discrepant.store.labelled import Arrays, Columns, Matrix, Vector
 from discrepant.store.layouts.common import layout
-from discrepant.store.parts import Array, Each, Record, Scalar, Text, TextList
+from discrepant.store.parts import Array, Compound, Each, Scalar, Text, TextList
 
 NAMES = [
     "a/b",
@@ -121,12 +121,15 @@ VALUES = {
     "scalars": (dict(zip(NAMES, SCALARS, strict=False)), Each(Scalar(""))),
     "texts": (dict(zip(NAMES, NAMES[::-1], strict=True)), Each(Text())),
     "lists": ({"one": ("",), "two": ("a", "\udc80")}, Each(TextList())),
-    "nothing": (None, Table()),
+    "nothing": (None, Columns()),
     "arrays by name": ({name: np.arange(2) for name in NAMES}, Each(Array(["row"], ""))),
-    "frame": (frame_of_every_type(), Table()),
-    "frame without rows": (frame_of_every_type().drop(columns="category").iloc[:0], Table()),
-    "frame without columns": (frame_of_every_type()[[]], Table()),
-    "frame with odd names": (pd.DataFrame(np.eye(len(NAMES) + 1), None, [*NAMES, "a b"]), Table()),
+    "frame": (frame_of_every_type(), Columns()),
+    "frame without rows": (frame_of_every_type().drop(columns="category").iloc[:0], Columns()),
+    "frame without columns": (frame_of_every_type()[[]], Columns()),
+    "frame with odd names": (
+        pd.DataFrame(np.eye(len(NAMES) + 1), None, [*NAMES, "a b"]),
+        Columns(),
+    ),
     "matrix": (pd.DataFrame(np.eye(2), LEVELS, ["007", "a/b"]), Matrix("")),
     "series": (pd.Series([1.0, 2.0], LEVELS, name="a/b"), Vector("")),
     "dataset": (awkward_dataset(), Arrays()),
@@ -147,12 +150,12 @@ def test_a_value_comes_back(path, value, part, assert_same):
 def test_any_names_come_back(path, assert_same, names):
     table = pd.DataFrame(np.eye(len(names)), pd.Index(names, name=names[0]), names)
     value = {name: {"t": table, "d": xr.Dataset({f"{name}.": (name, [1])})} for name in names}
-    part = Each(Record(dict, {"t": Table(), "d": Arrays()}))
+    part = Each(Compound(dict, {"t": Columns(), "d": Arrays()}))
     assert_same(through(path, value, part).value, value)
 
 
 def test_xarray_reads_every_type_without_our_help(path):
-    through(path, frame_of_every_type(), Table())
+    through(path, frame_of_every_type(), Columns())
     opened = xr.load_dataset(path, group="value")
     assert opened["name"].values.tolist() == ["x", "y", "x"]
     assert opened["bool"].dtype == bool
@@ -176,7 +179,7 @@ def test_another_files_encoding_is_not_passed_on(path):
 
 def test_labels_of_any_other_type_are_kept_as_text(path):
     table = pd.DataFrame({"a": [1, 2]}, pd.interval_range(0, 2))
-    assert list(through(path, table, Table()).value.index) == ["(0, 1]", "(1, 2]"]
+    assert list(through(path, table, Columns()).value.index) == ["(0, 1]", "(1, 2]"]
 
 
 @pytest.mark.parametrize("share", [0, 0.001, 0.1, 0.5, 0.8])

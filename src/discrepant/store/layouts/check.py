@@ -3,8 +3,8 @@
 from typing import Any
 
 from discrepant.ensemble.result import VERDICTS, CheckResult
-from discrepant.store.labelled import Arrays, Matrix, Table
-from discrepant.store.layouts.common import ResultRecord, layout
+from discrepant.store.labelled import Arrays, Columns, Matrix
+from discrepant.store.layouts.common import ResultLayout, layout
 from discrepant.store.parts import Each, Part, Scalar, Text, TextList, pure
 
 _P_ADJUSTED = pure("p-value, adjusted for the number of cells")
@@ -34,7 +34,7 @@ _CELLS = Arrays(
     },
     flags={"verdict": VERDICTS},
 )
-_OUTPUTS = Table(
+_OUTPUTS = Columns(
     {
         "decision": "keep, drop or uninformative",
         "reason": "why",
@@ -84,7 +84,7 @@ _ONE_PRODUCT: dict[str, Part[Any]] = {
     "diagnostic": _DIAGNOSTIC,
 }
 
-CHECK: ResultRecord[CheckResult] = layout(
+CHECK: ResultLayout[CheckResult] = layout(
     "check",
     CheckResult,
     _ONE_PRODUCT | {"products": Each(layout("check", CheckResult, _ONE_PRODUCT))},

@@ -6,7 +6,7 @@ from typing import Any, override
 
 from discrepant.core.result import Result
 from discrepant.store.groups import NewGroup
-from discrepant.store.parts import Each, Part, Record, Scalar, Text, TextList
+from discrepant.store.parts import Compound, Each, Part, Scalar, Text, TextList
 
 _EVERY_RESULT: dict[str, Part[Any]] = {
     "notes": TextList(),
@@ -18,7 +18,7 @@ _EVERY_RESULT: dict[str, Part[Any]] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class ResultRecord[R: Result](Record[R]):
+class ResultLayout[R: Result](Compound[R]):
     """A result's fields, under the attributes `kind` and `summary`."""
 
     kind: str
@@ -35,6 +35,6 @@ def layout[R: Result](
     result: type[R],
     parts: Mapping[str, Part[Any]],
     saved_as: Mapping[str, str] = frozendict(),
-) -> ResultRecord[R]:
+) -> ResultLayout[R]:
     """`kind` names the result in the file, so that its class may move or be renamed."""
-    return ResultRecord(result, {**_EVERY_RESULT, **parts}, saved_as, kind=kind)
+    return ResultLayout(result, {**_EVERY_RESULT, **parts}, saved_as, kind=kind)

@@ -1,13 +1,13 @@
 """The layout of a result of `constrain`."""
 
 from discrepant.calibration.matching.result import ConstrainResult
-from discrepant.store.labelled import Matrix, Table
+from discrepant.store.labelled import Columns, Matrix
 from discrepant.store.layouts.check import CHECK
-from discrepant.store.layouts.common import ResultRecord, layout
+from discrepant.store.layouts.common import ResultLayout, layout
 from discrepant.store.parts import Scalar, TextList, pure
 
-_SETTINGS = Table(others="value of the parameter")
-_PARAMETERS = Table(
+_SETTINGS = Columns(others="value of the parameter")
+_PARAMETERS = Columns(
     {
         "scale": "linear, log, levels or category",
         "low": "lowest value explored",
@@ -19,7 +19,7 @@ _PARAMETERS = Table(
         "presses": "the bound that the best settings crowd against",
     }
 )
-_OUTPUTS = Table(
+_OUTPUTS = Columns(
     {
         "status": "how the output was used",
         "cells": pure("cells"),
@@ -32,7 +32,7 @@ _OUTPUTS = Table(
         "coverage": pure("coverage of the emulator's 95% intervals"),
     }
 )
-_VALIDATION = Table(
+_VALIDATION = Columns(
     {
         "simulated": "a member's value",
         "predicted": "the emulator's prediction without that member",
@@ -40,7 +40,7 @@ _VALIDATION = Table(
     }
 )
 
-CONSTRAIN: ResultRecord[ConstrainResult] = layout(
+CONSTRAIN: ResultLayout[ConstrainResult] = layout(
     "constrain",
     ConstrainResult,
     {

@@ -7,9 +7,9 @@ import numpy as np
 from discrepant.screening.compare import Comparison
 from discrepant.screening.groups import GroupedScreenResult
 from discrepant.screening.result import ScreenResult
-from discrepant.store.labelled import ArvizGroups, Matrix, Table, Vector
-from discrepant.store.layouts.common import ResultRecord, layout
-from discrepant.store.parts import Array, Converted, Each, Record, Scalar, Text, TextList, pure
+from discrepant.store.labelled import ArvizGroups, Columns, Matrix, Vector
+from discrepant.store.layouts.common import ResultLayout, layout
+from discrepant.store.parts import Array, Compound, Converted, Each, Scalar, Text, TextList, pure
 
 _SIZE = ", in the output's units"
 _INTERVAL = {
@@ -20,14 +20,14 @@ _INTERVAL = {
 _SHARE = pure("effect squared over the discrepancy's variance")
 _THRESHOLD = Scalar(pure("inclusion probability above which an input is flagged"))
 _CONVERGED = Scalar("whether the chains met the stopping rule")
-_ACCURACY = Table(
+_ACCURACY = Columns(
     {
         "error": f"leave-one-out root mean square error{_SIZE}",
         "coverage": pure("coverage of the 95% intervals"),
     }
 )
 
-_FIT: Record[dict[str, Any]] = Record(
+_FIT: Compound[dict[str, Any]] = Compound(
     dict,
     {
         "points": Array(["row", "input"], pure("the inputs, scaled to [0, 1]")),
@@ -53,7 +53,7 @@ _FIT: Record[dict[str, Any]] = Record(
         "parameters": Each(Array(["draw"], "value of the parameter")),
     },
 )
-_SCALE: Record[dict[str, Any]] = Record(
+_SCALE: Compound[dict[str, Any]] = Compound(
     dict,
     {
         "kind": Scalar("0 for a number, 1 for a category, 2 for an angle"),
@@ -62,7 +62,7 @@ _SCALE: Record[dict[str, Any]] = Record(
         "period": Scalar("one turn of an angle"),
     },
 )
-_MODEL = Record(
+_MODEL = Compound(
     lambda **recipe: {
         name: part for name, part in recipe.items() if part is not None and len(part)
     },
@@ -72,7 +72,7 @@ _MODEL = Record(
         "outputs": Array(["run"], "each run's output"),
     },
 )
-_FITTED: Record[dict[str, Any]] = Record(
+_FITTED: Compound[dict[str, Any]] = Compound(
     dict,
     {
         "fit": _FIT,
@@ -83,7 +83,7 @@ _FITTED: Record[dict[str, Any]] = Record(
         "predicted": Array(["row"], f"the model at its best fit{_SIZE}"),
         "uncertainty": Text(),
         "uncertainties": Array(["row"], f"stated uncertainty{_SIZE}"),
-        "prior": Record(
+        "prior": Compound(
             dict,
             {
                 "chances": Array(["input"], pure("stated prior probability of being active")),
@@ -94,14 +94,14 @@ _FITTED: Record[dict[str, Any]] = Record(
     },
 )
 
-SCREEN: ResultRecord[ScreenResult] = layout(
+SCREEN: ResultLayout[ScreenResult] = layout(
     "screen",
     ScreenResult,
     {
         "method": Text(),
         "observed": Text(),
         "threshold": _THRESHOLD,
-        "inputs": Table(
+        "inputs": Columns(
             {
                 "inclusion": pure("probability that the discrepancy depends on the input"),
                 "error": pure("Monte Carlo standard error of inclusion"),
@@ -113,28 +113,30 @@ SCREEN: ResultRecord[ScreenResult] = layout(
             }
         ),
         "any_discrepancy": Scalar(pure("probability that the discrepancy depends on any input")),
-        "groups": Table({"at_least_one": pure("probability that one or more is active")}),
-        "models": Table(
+        "groups": Columns({"at_least_one": pure("probability that one or more is active")}),
+        "models": Columns(
             {
                 "probability": pure("probability of this set of active inputs"),
                 "bayes_factor": pure("Bayes factor against the first set"),
             },
             others="mean of the parameter under this set",
         ),
-        "parameters": Table(
+        "parameters": Columns(
             _INTERVAL | {"best_fit": "least-squares value", "identified": "whether the data fix it"}
         ),
-        "sums": Table(_INTERVAL),
+        "sums": Columns(_INTERVAL),
         "offset": Vector(f"the discrepancy averaged over the rows{_SIZE}"),
         "noise": Vector(f"standard deviation of the noise{_SIZE}"),
         "curves": Each(
-            Table(_INTERVAL | {"value": "the input", "effect": f"the discrepancy along it{_SIZE}"})
+            Columns(
+                _INTERVAL | {"value": "the input", "effect": f"the discrepancy along it{_SIZE}"}
+            )
         ),
-        "interactions": Table({"effect": f"root mean square{_SIZE}", "share": _SHARE}),
-        "surfaces": Each(Table({"effect": f"joint effect of the two inputs{_SIZE}"}, "an input")),
-        "values": Table(others="value of the input"),
+        "interactions": Columns({"effect": f"root mean square{_SIZE}", "share": _SHARE}),
+        "surfaces": Each(Columns({"effect": f"joint effect of the two inputs{_SIZE}"}, "an input")),
+        "values": Columns(others="value of the input"),
         "partial_residuals": Matrix(f"the input's curve plus what is unexplained{_SIZE}", "input"),
-        "rows": Table(
+        "rows": Columns(
             {
                 "observed": "observed value",
                 "model": "leave-one-out prediction of the model",
@@ -161,7 +163,7 @@ SCREEN: ResultRecord[ScreenResult] = layout(
     saved_as={"state": "fitted"},
 )
 
-GROUPED_SCREEN: ResultRecord[GroupedScreenResult] = layout(
+GROUPED_SCREEN: ResultLayout[GroupedScreenResult] = layout(
     "grouped-screen",
     GroupedScreenResult,
     {
@@ -172,12 +174,12 @@ GROUPED_SCREEN: ResultRecord[GroupedScreenResult] = layout(
     },
 )
 
-COMPARISON: ResultRecord[Comparison] = layout(
+COMPARISON: ResultLayout[Comparison] = layout(
     "comparison",
     Comparison,
     {
         "observed": Text(),
-        "inputs": Table(
+        "inputs": Columns(
             {
                 "inclusion_before": pure("inclusion probability before the change"),
                 "inclusion_after": pure("inclusion probability after it"),
