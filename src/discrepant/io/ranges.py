@@ -1,31 +1,29 @@
-"""Parameter ranges, from a mapping or from a table of name, low, default, high and scale."""
+"""The values that parameters may take, and their priors, from a mapping or from a table.
+
+A *share* is a value's place in its prior, from 0 to 1, so even shares are draws from the prior.
+"""
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from discrepant.core.arrays import Floats
+from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError, listing, refuse_above
 from discrepant.core.notes import Notes
-from discrepant.io.columns import describe_row, name_key, numbers
-from discrepant.io.tables import TableSource, read_table
+from discrepant.io.range_tables import Stated, is_log, stated_by_salib, stated_in_table
+from discrepant.io.spellings import is_number
+from discrepant.io.tables import TableSource
 
 MAX_PARAMETERS = 1_000
 
-_HEADINGS = {
-    "name": ("name", "parameter", "parameter name", "param", "variable", "index"),
-    "low": ("low", "low value", "lower", "lower bound", "min", "minimum"),
-    "high": ("high", "high value", "upper", "upper bound", "max", "maximum"),
-    "default": ("default", "default value", "nominal"),
-    "scale": ("scale", "log", "log scale"),
-}
-_LOG = {"log", "log10", "ln", "logarithmic", "true", "yes", "y", "x", "1", "1.0"}
-_LINEAR = {"linear", "lin", "false", "no", "n", "0", "0.0", ""}
+_TAIL = 1e-4
+"""The probability that is cut from each end of a distribution that has none."""
+_KNOTS = (1 - np.cos(np.linspace(0, np.pi, 513))) / 2  # shares, closest together in the tails
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,8 @@ class Range:
     high: float
     default: float = math.nan
     log: bool = False
+    quantiles: tuple[float, ...] = ()
+    """The prior's positions at fixed shares, or nothing if it is even on its scale."""
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.high - self.low) and self.low < self.high):
@@ -50,37 +50,80 @@ class Range:
         raise InputError(f"The range of {self.name!r}, {self.low:g} to {self.high:g}, {fault}.")
 
     def values(self, shares: Floats) -> Floats:
-        """The values at these shares of the way from low to high."""
+        """The prior's quantiles."""
         return np.clip(self.unclipped(shares), self.low, self.high)  # against rounding
 
     def unclipped(self, shares: Floats) -> Floats:
+        positions = self.positions_at(shares)
         if self.log:
-            return self.low * (self.high / self.low) ** shares
-        return self.low + (self.high - self.low) * shares
+            return self.low * (self.high / self.low) ** positions
+        return self.low + (self.high - self.low) * positions
 
     def shares(self, values: Floats) -> Floats:
-        """How far from low to high each value is."""
+        """The prior's distribution function."""
+        positions = self.positions(values)
+        return np.interp(positions, self.quantiles, _KNOTS) if self.quantiles else positions
+
+    def positions(self, values: Floats) -> Floats:
+        """How far from low to high each value is, on the range's scale."""
         if not self.log:
             return (values - self.low) / (self.high - self.low)
         if np.any(values * self.low <= 0):
             raise InputError(f"{self.name!r} has a log scale, so it cannot be 0 or change sign.")
         return np.log(values / self.low) / np.log(self.high / self.low)
 
+    def positions_at(self, shares: Floats) -> Floats:
+        return np.interp(shares, _KNOTS, self.quantiles) if self.quantiles else shares
 
-def read_ranges(source: Mapping[str, Sequence[Any]] | TableSource, notes: Notes) -> list[Range]:
-    """Ranges from a table, or from `{name: (low, high)}` with a default between and "log" after."""
-    if isinstance(source, Mapping) and not {"low", "high"} <= set(source):
-        ranges = [range_of(str(name), entry) for name, entry in source.items()]
+
+@dataclass(frozen=True)
+class Choices:
+    """A parameter that takes only a few values: categories or, if `ordered`, quantities."""
+
+    name: str
+    levels: pd.Index
+    ordered: bool
+    probabilities: tuple[float, ...] = ()
+    """Nothing, if the levels are equally likely."""
+
+    def codes(self, shares: Floats) -> Integers:
+        return np.searchsorted(self._edges()[1:-1], shares, side="right")
+
+    def values(self, shares: Floats) -> np.ndarray:
+        return self.levels.to_numpy()[self.codes(shares)]
+
+    def middles(self, codes: Integers) -> Floats:
+        """The share in the middle of each of these levels."""
+        edges = self._edges()
+        return (edges[codes] + edges[codes + 1]) / 2
+
+    def _edges(self) -> Floats:
+        weights = np.cumsum([0, *(self.probabilities or np.ones(len(self.levels)))])
+        return weights / weights[-1]
+
+
+def read_priors(source: Mapping[str, Any] | TableSource, notes: Notes) -> list[Range | Choices]:
+    """From a table, a SALib problem, or names with ranges, distributions or categories."""
+    if isinstance(source, Mapping) and {"names", "bounds"} <= set(source):
+        stated = stated_by_salib(source)
+    elif isinstance(source, Mapping) and not {"low", "high"} <= set(source):
+        stated = [Stated(str(name), entry) for name, entry in source.items()]
     else:
-        headings = [heading for others in _HEADINGS.values() for heading in others]
-        table = read_table(source, notes=notes, expected=headings, what="the parameter ranges")
-        ranges = _from_table(table, notes)
-    if not ranges:
+        stated = stated_in_table(source, notes)
+    if not stated:
         raise InputError("There are no parameters.")
-    refuse_above(MAX_PARAMETERS, len(ranges), "parameters")
-    if repeats := [name for name, n in Counter(each.name for each in ranges).items() if n > 1]:
+    refuse_above(MAX_PARAMETERS, len(stated), "parameters")
+    if repeats := [name for name, n in Counter(each.name for each in stated).items() if n > 1]:
         raise InputError(f"There is more than one range for {listing(map(repr, repeats))}.")
-    return ranges
+    return [_prior(each, notes) for each in stated]
+
+
+def read_ranges(source: Mapping[str, Any] | TableSource, notes: Notes) -> list[Range]:
+    """The same, where every parameter must be a quantity."""
+    priors = read_priors(source, notes)
+    if categories := [repr(each.name) for each in priors if isinstance(each, Choices)]:
+        raise InputError(f"Here a parameter cannot be a category, as {listing(categories)} is.")
+    return [each for each in priors if isinstance(each, Range)]
 
 
 def range_of(name: str, entry: Any) -> Range:
@@ -95,39 +138,62 @@ def range_of(name: str, entry: Any) -> Range:
             f'Give {name!r} as (low, high) or (low, default, high), with "log" after them for a '
             f"log scale, not as {entry!r}."
         ) from None
-    return Range(name, low, high, middle, _is_log(scale, name))
+    return Range(name, low, high, middle, is_log(scale, name))
 
 
-def _from_table(table: pd.DataFrame, notes: Notes) -> list[Range]:
-    keys = {name_key(column): column for column in table.columns}
-    columns = {
-        role: found[0]
-        for role, headings in _HEADINGS.items()
-        if (found := [keys[key] for key in map(name_key, headings) if key in keys])
-    }
-    if absent := [role for role in ("name", "low", "high") if role not in columns]:
+def _prior(stated: Stated, notes: Notes) -> Range | Choices:
+    name, entry = stated.name, stated.entry
+    if hasattr(entry, "ppf") or hasattr(entry, "icdf"):
+        return _of_distribution(stated, notes)
+    if isinstance(entry, Mapping):
+        if {"low", "high"} <= entry.keys() or {"min", "max"} <= entry.keys():
+            raise InputError(f"Give {name!r} as (low, high) or, for categories, as a list.")
+        return _categories(name, entry)
+    words = isinstance(entry, list | tuple) and all(isinstance(each, str) for each in entry)
+    if isinstance(entry, set) or (words and not all(map(is_number, entry[:2]))):
+        return _categories(name, dict.fromkeys(entry if words else sorted(entry, key=str), 1))
+    bounds = range_of(name, entry)
+    return bounds if math.isnan(stated.default) else replace(bounds, default=stated.default)
+
+
+def _categories(name: str, probabilities: Mapping[Any, Any]) -> Choices:
+    weights = list(probabilities.values())
+    valid = all(isinstance(each, float | int | np.number) and 0 < each < np.inf for each in weights)
+    if len(weights) < 2 or not valid:
         raise InputError(
-            f"The parameter ranges need the columns name, low and high, and lack "
-            f"{listing(absent)}. They have {listing(map(repr, table.columns))}."
+            f"The categories of {name!r} must be two or more, and any probabilities positive."
         )
-    if unused := [repr(column) for column in table.columns if column not in columns.values()]:
-        notes.add(f"In the parameter ranges, nothing was taken from {listing(unused)}.")
-    names = table[columns["name"]]
-    if names.isna().any():
+    shares = tuple(float(each / sum(weights)) for each in weights)
+    return Choices(name, pd.Index(list(probabilities)), False, shares * (len(set(shares)) > 1))
+
+
+def _of_distribution(stated: Stated, notes: Notes) -> Range:
+    """SciPy's frozen distributions, and its newer random variables, as a table of quantiles."""
+    name, prior = stated.name, stated.entry
+    quantile = prior.ppf if hasattr(prior, "ppf") else prior.icdf
+    try:
+        ends = np.where(np.isnan(stated.limits), [0, 1], prior.cdf(np.array(stated.limits)))
+        endless = np.isinf(quantile(ends))
+        ends += endless * np.ptp(ends) * [_TAIL, -_TAIL]
+        values = quantile(ends[0] + (ends[1] - ends[0]) * _KNOTS)
+    except TypeError, ValueError:
+        values = np.array([np.nan])
+    if not (np.isfinite(values).all() and (np.diff(values) > 0).all()):
         raise InputError(
-            f"The parameter on {describe_row(table, int(names.isna().argmax()))} has no name."
+            f"The distribution of {name!r} must be continuous, with valid arguments and some "
+            "probability within its range."
         )
-    low, high, default = (
-        numbers(table, columns[role]).tolist() if role in columns else [math.nan] * len(table)
-        for role in ("low", "high", "default")
-    )
-    scales = table[columns["scale"]] if "scale" in columns else [""] * len(table)
-    logs = map(_is_log, scales, names, strict=True)
-    return list(map(Range, map(str, names), low, high, default, logs, strict=True))
-
-
-def _is_log(scale: object, name: str) -> bool:
-    word = "" if pd.isna(scale) else name_key(str(scale))
-    if word not in _LOG | _LINEAR:
-        raise InputError(f"The scale of {name!r} must be linear or log, not {scale!r}.")
-    return word in _LOG
+    # A positive quantity with a long tail is far more even in its logarithm.
+    lower, median, upper = np.interp([0.025, 0.5, 0.975], _KNOTS, values)
+    log = bool(lower > 0 and upper - median > 2 * (median - lower) and values[0] >= 0)
+    if log and values[0] == 0:
+        ends[0], endless[0] = _TAIL * ends[1], True
+        values = quantile(ends[0] + (ends[1] - ends[0]) * _KNOTS)
+    low, high = np.where(np.isnan(stated.limits) | endless, values[[0, -1]], stated.limits).tolist()
+    if endless.any():
+        notes.add(
+            f"The prior of {name!r} was cut to {low:.4g} to {high:.4g}, which leaves out one part "
+            f"in {1 / _TAIL:,.0f} of each open tail."
+        )
+    bounds = Range(name, low, high, stated.default, log)
+    return replace(bounds, quantiles=tuple(bounds.positions(values).clip(0, 1).tolist()))

@@ -1,18 +1,17 @@
 """`design`: the runs to make, as Latin hypercubes and one parameter at a time."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing, refuse_above
 from discrepant.core.notes import Notes
 from discrepant.core.seeds import Seed, seed_number
 from discrepant.io.labels import BOOKKEEPING
-from discrepant.io.ranges import Range, read_ranges
+from discrepant.io.ranges import Choices, Range, read_priors
 from discrepant.io.tables import TableSource
 
 MAX_VALUES = 20_000_000
@@ -20,7 +19,7 @@ MAX_BATCHES = 1_000
 
 
 def design(
-    parameters: Mapping[str, Sequence[Any]] | TableSource,
+    parameters: Mapping[str, Any] | TableSource,
     *,
     runs: int,
     batches: int = 1,
@@ -30,7 +29,8 @@ def design(
     """Choose the settings at which to run a simulator: a row a run, a column a parameter.
 
     `parameters` is a table of name, low, high and, if wanted, default and scale. Or it maps each
-    name to `(low, high)` or `(low, default, high)`, with `"log"` after them for a log scale.
+    name to `(low, high)` or `(low, default, high)`, with `"log"` after them for a log scale; to a
+    SciPy distribution; or to a list of categories. SALib's problems and parameter files serve too.
 
     Each of the `batches` is a Latin hypercube of `runs` runs, and asking for more batches later
     leaves the first ones as they were. `one_at_a_time` adds a last batch: the defaults, and each
@@ -41,7 +41,7 @@ def design(
         if not isinstance(count, int | np.integer) or count < 1:
             raise InputError(f"{name} must be a whole number, 1 or more, not {count!r}.")
     notes = Notes()
-    ranges = read_ranges(parameters, notes)
+    ranges = read_priors(parameters, notes)
     names = [each.name for each in ranges]
     if taken := set(names).intersection(BOOKKEEPING):
         raise InputError(f"A design uses the name {min(taken)!r} itself. Rename that parameter.")
@@ -52,7 +52,7 @@ def design(
     blocks = [_latin_hypercube(ranges, runs, rng) for _ in range(batches)]
     if one_at_a_time:
         blocks.append(_one_at_a_time(ranges, notes))
-    table = pd.DataFrame(np.concatenate(blocks), columns=names).rename_axis("run")
+    table = pd.concat(blocks, ignore_index=True).rename_axis("run")
     if len(blocks) > 1:
         batch = np.repeat(np.arange(len(blocks)) + 1, [len(block) for block in blocks])
         table = table.assign(batch=batch, from_prior=batch <= batches)
@@ -60,16 +60,25 @@ def design(
     return table
 
 
-def _latin_hypercube(ranges: list[Range], runs: int, rng: np.random.Generator) -> Floats:
-    """Each parameter takes one value from each of `runs` equal slices of its range."""
-    return np.column_stack(
-        [each.values((rng.permutation(runs) + rng.random(runs)) / runs) for each in ranges]
+def _latin_hypercube(
+    priors: list[Range | Choices], runs: int, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Each parameter takes one value from each of `runs` equally likely slices of its prior."""
+    return pd.DataFrame(
+        {
+            each.name: each.values((rng.permutation(runs) + rng.random(runs)) / runs)
+            for each in priors
+        }
     )
 
 
-def _one_at_a_time(ranges: list[Range], notes: Notes) -> Floats:
-    if lacking := [repr(each.name) for each in ranges if math.isnan(each.default)]:
-        raise InputError(f"The one-at-a-time batch needs a default for {listing(lacking)}.")
+def _one_at_a_time(priors: list[Range | Choices], notes: Notes) -> pd.DataFrame:
+    ranges = [each for each in priors if isinstance(each, Range) and not math.isnan(each.default)]
+    ready = {each.name for each in ranges}
+    if lacking := [repr(each.name) for each in priors if each.name not in ready]:
+        raise InputError(
+            f"The one-at-a-time batch needs a default for {listing(lacking)}, and a range."
+        )
     if at_end := [repr(each.name) for each in ranges if each.default in (each.low, each.high)]:
         notes.add(
             f"The default is an end of the range for {listing(at_end)}, so the one-at-a-time "
@@ -78,4 +87,4 @@ def _one_at_a_time(ranges: list[Range], notes: Notes) -> Floats:
     settings = np.tile([each.default for each in ranges], (2 * len(ranges) + 1, 1))
     for j, each in enumerate(ranges):
         settings[2 * j + 1 : 2 * j + 3, j] = each.low, each.high
-    return settings
+    return pd.DataFrame(settings, columns=[each.name for each in ranges])

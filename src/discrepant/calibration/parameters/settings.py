@@ -1,6 +1,6 @@
 """The members' settings: reading the design, and finding the space that it explores."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,11 +15,11 @@ from discrepant.ensemble.data.designs import design_table
 from discrepant.ensemble.data.members import drawn_from_prior
 from discrepant.gp.emulator import MIN_RUNS, check_size
 from discrepant.io.columns import match_names
-from discrepant.io.ranges import Range, read_ranges
+from discrepant.io.ranges import Choices, Range, read_priors
 from discrepant.io.tables import TableSource
 
-type Ranges = Mapping[str, Sequence[Any]] | TableSource
-type Parameters = Texts | Mapping[str, Sequence[Any]]
+type Ranges = Mapping[str, Any] | TableSource
+type Parameters = Texts | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Design:
     table: pd.DataFrame
     parameters: list[str]
     """Empty if they are to be found."""
-    ranges: list[Range]
+    ranges: list[Range | Choices]
     categorical: list[str]
 
 
@@ -56,7 +56,7 @@ def open_design(
     if ranges is None and isinstance(parameters, Mapping):  # as `design` and `screen` take them
         ranges = parameters
     chosen, categories = names(parameters), names(categorical)
-    stated = [] if ranges is None else read_ranges(ranges, notes)
+    stated = [] if ranges is None else read_priors(ranges, notes)
     expected = [*chosen, *categories, *(each.name for each in stated)]
     table = design_table(source, notes, member_dim=member_dim, expected=expected)
     if ranges is None:

@@ -3,7 +3,7 @@
 A point of the cube is a setting. Points drawn evenly from it are draws from the prior.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,27 +14,12 @@ from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
 from discrepant.gp.kernel import Kind
 from discrepant.io.columns import describe_row, find_column, mostly_numbers, numbers
-from discrepant.io.labels import is_bookkeeping
-from discrepant.io.ranges import Range
+from discrepant.io.labels import counts_runs, is_bookkeeping, positions
+from discrepant.io.ranges import Choices, Range
 from discrepant.io.tables import TableSource, read_table
 
 _MOST_LEVELS = 20
 _PLACE = "the design"
-
-
-@dataclass(frozen=True)
-class Choices:
-    """A parameter that takes only the values that the design has tried."""
-
-    name: str
-    levels: pd.Index
-    ordered: bool
-
-    def codes(self, shares: Floats) -> np.ndarray:
-        return np.minimum((shares * len(self.levels)).astype(int), len(self.levels) - 1)
-
-    def values(self, shares: Floats) -> np.ndarray:
-        return self.levels.to_numpy()[self.codes(shares)]
 
 
 @dataclass(frozen=True)
@@ -57,7 +42,7 @@ class Space:
         """The points, moved so that those which are one setting coincide."""
         return np.column_stack(
             [
-                u if isinstance(axis, Range) else (axis.codes(u) + 0.5) / len(axis.levels)
+                u if isinstance(axis, Range) else axis.middles(axis.codes(u))
                 for axis, u in self._pairs(points)
             ]
         )
@@ -66,32 +51,52 @@ class Space:
         """What the emulator takes, at points of the cube."""
         return np.column_stack(
             [
-                u if isinstance(axis, Range) else axis.values(u) if axis.ordered else axis.codes(u)
+                axis.positions_at(u)
+                if isinstance(axis, Range)
+                else (axis.values if axis.ordered else axis.codes)(u)
                 for axis, u in self._pairs(points)
             ]
         ).astype(float)
 
     def inputs_of(self, settings: pd.DataFrame) -> Floats:
         """What the emulator takes, for a table of settings."""
+        return np.column_stack(
+            [
+                axis.positions(column) if isinstance(axis, Range) else column
+                for axis, column in self._columns(settings)
+            ]
+        )
+
+    def points_of(self, settings: pd.DataFrame) -> Floats:
+        """The points of the cube at a table of settings, or at the nearest levels."""
         columns = []
-        for axis in self.axes:
-            name = find_column(settings, axis.name, place="the settings")
-            if isinstance(axis, Choices) and not axis.ordered:
-                codes = axis.levels.get_indexer(pd.Index(settings[name]))
-                column = np.where(codes < 0, np.nan, codes)
+        for axis, column in self._columns(settings):
+            if isinstance(axis, Range):
+                columns.append(axis.shares(column))
             else:
-                column = numbers(settings, name)
-            if (bad := np.flatnonzero(~np.isfinite(column))).size:
-                row = describe_row(settings, bad[0])
-                raise InputError(f"Parameter {name!r} has no usable value on {row}.")
-            columns.append(axis.shares(column) if isinstance(axis, Range) else column)
-        return np.column_stack(columns).astype(float)
+                known = axis.levels.to_numpy(float) if axis.ordered else np.arange(len(axis.levels))
+                columns.append(axis.middles(np.abs(column[:, np.newaxis] - known).argmin(axis=1)))
+        return np.column_stack(columns)
 
     def read(self, settings: TableSource) -> tuple[Floats, pd.Index]:
         """The same for settings as a user gives them, with an index for the answers."""
         table = read_table(settings, notes=Notes(), expected=self.names, what="the settings")
         index = settings.index if isinstance(settings, pd.DataFrame) else pd.RangeIndex(len(table))
         return self.inputs_of(table), index
+
+    def _columns(self, settings: pd.DataFrame) -> Iterator[tuple[Range | Choices, Floats]]:
+        """Each parameter's values or, for a category, their codes."""
+        for axis in self.axes:
+            name = find_column(settings, axis.name, place="the settings")
+            if isinstance(axis, Choices) and not axis.ordered:
+                codes = positions(settings[name], axis.levels)
+                column: Floats = np.where(codes < 0, np.nan, codes)
+            else:
+                column = numbers(settings, name)
+            if (bad := np.flatnonzero(~np.isfinite(column))).size:
+                row = describe_row(settings, bad[0])
+                raise InputError(f"Parameter {name!r} has no usable value on {row}.")
+            yield axis, column
 
     def _pairs(self, points: Floats) -> list[tuple[Range | Choices, Floats]]:
         return list(zip(self.axes, points.T, strict=True))
@@ -105,7 +110,7 @@ def find_space(
     design: pd.DataFrame,
     *,
     names: Sequence[str] | None,
-    ranges: Sequence[Range],
+    ranges: Sequence[Range | Choices],
     categorical: Sequence[str],
     notes: Notes,
 ) -> Space:
@@ -144,18 +149,21 @@ def _parameters(design: pd.DataFrame, stated: set[str], notes: Notes) -> list[st
 
 
 def _is_label(column: pd.Series) -> bool:
-    if column.dtype.kind in "iu":
-        return bool(column.is_unique and np.ptp(column.to_numpy()) < 1.25 * len(column))
-    if column.dtype.kind == "M":
+    if counts_runs(column) or column.dtype.kind == "M":
         return True
     return not mostly_numbers(column) and 2 * column.nunique() > column.count()
 
 
 def _axis(
-    design: pd.DataFrame, name: str, stated: Range | None, categorical: bool, notes: Notes
+    design: pd.DataFrame, name: str, stated: Range | Choices | None, categorical: bool, notes: Notes
 ) -> Range | Choices:
-    if categorical or not (stated or mostly_numbers(design[name])):
-        return Choices(name, pd.Index(design[name].dropna().unique()).sort_values(), ordered=False)
+    column = design[name]
+    if isinstance(stated, Choices):
+        if len(untried := stated.levels[positions(stated.levels, column) < 0]):
+            raise InputError(f"No run has {name!r} at {listing(map(repr, untried))}.")
+        return replace(stated, name=name)
+    if categorical or not (stated or (mostly_numbers(column) and column.dtype.kind != "b")):
+        return Choices(name, pd.Index(sorted(column.dropna().unique())), ordered=False)
     values = numbers(design, name)
     values = np.sort(values[np.isfinite(values)])
     if stated:
@@ -183,7 +191,7 @@ def _axis(
 
 
 def _unevenness(axis: Range, ordered: Floats) -> float:
-    return float(np.max(np.abs(axis.shares(ordered) - np.linspace(0, 1, len(ordered)))))
+    return float(np.max(np.abs(axis.positions(ordered) - np.linspace(0, 1, len(ordered)))))
 
 
 def _note_dependence(space: Space, design: pd.DataFrame, notes: Notes) -> None:
