@@ -185,3 +185,14 @@ def test_many_runs_give_one_answer_on_any_number_of_threads():
         np.testing.assert_allclose(means, emulator.mean(new), atol=1e-6)
         expected = emulator.covariance(new).diagonal() + emulator.nugget
         np.testing.assert_allclose(variances, expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize("cells", [3, 40])
+def test_means_alone_through_the_linear_map_are_the_predictions(cells):
+    rng = np.random.default_rng(0)
+    x, new = rng.random((25, 3)), rng.random((300, 3))
+    runs = np.column_stack([simulator(x), np.abs(x[:, 0] - 0.5)]) @ rng.random((2, cells))
+    predictor = FieldEmulator(x, runs, workers=1).predictor
+    loadings, centre = predictor.linear_map(np.array([2, 0]))
+    expected = predictor.predict(new)[0][:, [2, 0]]
+    np.testing.assert_allclose(predictor.score_means(new) @ loadings + centre, expected, atol=1e-6)

@@ -1,6 +1,7 @@
 """An emulator of many outputs at once: a few one by one, a field through principal components."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -9,8 +10,16 @@ from scipy.linalg import eigh
 from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import refuse_above
 from discrepant.core.executor import run_tasks
-from discrepant.gp.emulator import ScalarEmulator, check_size, predict
+from discrepant.gp.emulator import (
+    GaussianProcess,
+    ScalarEmulator,
+    check_size,
+    predict,
+    predict_means,
+)
 from discrepant.gp.emulator_validation import Validation, cell_blocks
+
+type Expansion = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 SEPARATE_UP_TO = 32
 """Up to this many outputs each get an emulator of their own."""
@@ -23,10 +32,59 @@ _VARIANCE_LEFT = 1e-4
 _WORTH_WORKERS = 4_000  # runs times emulators; below it, starting processes costs more
 
 
+@dataclass(frozen=True, eq=False)
+class Components:
+    """Each cell as a linear function of a few scores."""
+
+    loadings: Floats
+    """Scores by cells."""
+    centre: Floats
+    truncation: Floats
+    """The variance that the scores leave out."""
+    inflation: Floats
+    """The factor, 1 or more, by which each cell's variance is raised to match its errors."""
+
+
+@dataclass(frozen=True, eq=False)
+class FieldPredictor:
+    """All of a fitted `FieldEmulator` that predictions need, without its runs."""
+
+    processes: tuple[GaussianProcess, ...]
+    components: Components | None
+    """None if the scores are the cells."""
+
+    def predict(self, inputs: Floats, workers: int | None = None) -> tuple[Floats, Floats]:
+        """Means and variances, as rows by cells, with the nugget and the truncation's error."""
+        return self.expansion(slice(None))(*predict(self.processes, inputs, workers=workers))
+
+    def score_means(self, inputs: Floats) -> Floats:
+        return predict_means(self.processes, inputs)
+
+    def linear_map(self, cells: Integers) -> tuple[Floats, Floats]:
+        """The means in these cells are the scores' times the first, plus the second."""
+        if self.components is None:
+            chosen = np.arange(len(self.processes))[:, np.newaxis] == cells
+            return chosen.astype(float), np.zeros(len(cells))
+        return self.components.loadings[:, cells], self.components.centre[cells]
+
+    def expansion(self, cells: Integers | slice) -> Expansion:
+        """The function from the scores' means and variances to those of these cells."""
+        if (field := self.components) is None:
+            return lambda means, variances: (means[:, cells], variances[:, cells])
+        to_means = np.vstack([field.loadings[:, cells], field.centre[cells]])
+        to_variances = np.vstack([to_means[:-1] ** 2, field.truncation[cells]])
+        to_variances *= field.inflation[cells]
+        return lambda means, variances: (
+            np.column_stack([means, np.ones(len(means))]) @ to_means,
+            np.column_stack([variances, np.ones(len(means))]) @ to_variances,
+        )
+
+
 class FieldEmulator:
     """Fitted to `inputs` (runs by inputs) and `outputs` (runs by cells), all finite."""
 
     validation: Validation
+    predictor: FieldPredictor
     components: int
     """The number of principal components in use, or 0 if each cell has its own emulator."""
 
@@ -46,28 +104,19 @@ class FieldEmulator:
         if outputs.shape[1] <= SEPARATE_UP_TO:
             self._emulators = self._fit_each(outputs.astype(float), planned=outputs.shape[1])
             self.validation = Validation(outputs, *self._left_out())
+            self.predictor = FieldPredictor(tuple(self._emulators), None)
         else:
             self._fit_components(outputs)
 
     def predict(self, inputs: Floats) -> tuple[Floats, Floats]:
-        """Means and variances, as rows by cells, with the nugget and the truncation's error."""
-        return self.expansion(np.arange(self.validation.simulated.shape[1]))(*self.scores(inputs))
+        return self.predictor.predict(inputs, self._workers)
 
     def scores(self, inputs: Floats) -> tuple[Floats, Floats]:
         """Means and variances of the few quantities from which the field is built."""
         return predict(self._emulators, inputs, workers=self._workers)
 
-    def expansion(self, cells: Integers) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:
-        """The function from the scores' means and variances to those of these cells."""
-        if not self.components:
-            return lambda means, variances: (means[:, cells], variances[:, cells])
-        to_means = np.vstack([self._loadings[:, cells], self._centre[cells]])
-        to_variances = np.vstack([to_means[:-1] ** 2, self._truncation[cells]])
-        to_variances *= self._inflation[cells]
-        return lambda means, variances: (
-            np.column_stack([means, np.ones(len(means))]) @ to_means,
-            np.column_stack([variances, np.ones(len(means))]) @ to_variances,
-        )
+    def expansion(self, cells: Integers) -> Expansion:
+        return self.predictor.expansion(cells)
 
     def _fit_each(self, columns: Floats, planned: int) -> list[ScalarEmulator]:
         workers = self._workers if len(columns) * planned >= _WORTH_WORKERS else 1
@@ -89,34 +138,35 @@ class FieldEmulator:
             self._emulators += [emulator for emulator in fitted if emulator.validation.skill > 0]
         self.components = len(self._emulators)
 
-        self._loadings = np.empty((self.components, outputs.shape[1]))
-        self._centre, self._truncation, self._inflation = np.empty((3, outputs.shape[1]))
+        count = outputs.shape[1]
+        field = Components(np.empty((self.components, count)), *np.empty((3, count)))
         precision = np.promote_types(outputs.dtype, np.float32)
         predicted, sd = np.empty(outputs.shape, precision), np.empty(outputs.shape, precision)
         for cells in cell_blocks(outputs):
-            predicted[:, cells], sd[:, cells] = self._regress(outputs[:, cells], cells)
+            predicted[:, cells], sd[:, cells] = self._regress(outputs[:, cells], cells, field)
         self.validation = Validation(outputs, predicted, sd)
+        self.predictor = FieldPredictor(tuple(self._emulators), field)
 
-    def _regress(self, outputs: Floats, cells: slice) -> tuple[Floats, Floats]:
+    def _regress(self, outputs: Floats, cells: slice, field: Components) -> tuple[Floats, Floats]:
         """Regress cells on the scores, and predict each run with loadings that never saw it."""
         count = len(outputs)
         scores = np.array([emulator.validation.simulated for emulator in self._emulators]).T
         guesses, sds = self._left_out()
-        self._centre[cells] = outputs.mean(axis=0, dtype=float)
-        anomalies = outputs - self._centre[cells]
-        loadings = self._loadings[:, cells] = scores.T @ anomalies  # the scores are orthonormal
+        field.centre[cells] = outputs.mean(axis=0, dtype=float)
+        anomalies = outputs - field.centre[cells]
+        loadings = field.loadings[:, cells] = scores.T @ anomalies  # the scores are orthonormal
         leverage = 1 / count + np.sum(scores**2, axis=1, keepdims=True)
         truncated = (anomalies - scores @ loadings) / np.maximum(1 - leverage, 1e-6)
         own_weight = 1 / count + np.sum(scores * guesses, axis=1, keepdims=True)
         predicted = guesses @ loadings - own_weight * truncated
-        self._truncation[cells] = np.mean(truncated**2, axis=0)
+        field.truncation[cells] = np.mean(truncated**2, axis=0)
 
         # The components' errors are not independent, so each cell's variance is set by its errors.
         variances = sds**2 @ loadings**2 + _mean_of_others(truncated**2)
         ratios = (anomalies - predicted) ** 2 / np.where(variances > 0, variances, 1)
-        self._inflation[cells] = np.maximum(ratios.mean(axis=0), 1)
+        field.inflation[cells] = np.maximum(ratios.mean(axis=0), 1)
         variances *= np.maximum(_mean_of_others(ratios), 1)
-        return predicted + self._centre[cells], np.sqrt(variances)
+        return predicted + field.centre[cells], np.sqrt(variances)
 
 
 def check_field_size(runs: int, cells: int) -> None:

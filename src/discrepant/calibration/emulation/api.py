@@ -11,12 +11,12 @@ from discrepant.calibration.emulation.complete import complete_runs
 from discrepant.calibration.emulation.shapes import Shape, flatten
 from discrepant.calibration.parameters.settings import Parameters, Ranges, open_design, settings_of
 from discrepant.calibration.parameters.space import Space
-from discrepant.core.arrays import Booleans, Floats
+from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.core.errors import counted, listing
 from discrepant.core.names import Texts
 from discrepant.core.notes import Notes
 from discrepant.core.text import printable
-from discrepant.gp.emulator_field import FieldEmulator, check_field_size
+from discrepant.gp.emulator_field import FieldEmulator, FieldPredictor, check_field_size
 from discrepant.io.joining import join
 from discrepant.io.tables import TableSource
 
@@ -34,7 +34,7 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Emulator:
-    """Predicts a simulator's outputs, with their uncertainty. `emulate` makes one."""
+    """Predicts a simulator's outputs, with their uncertainty. See `emulate` and `calibrate`."""
 
     outputs: pd.DataFrame
     """A row a column or variable. By leave-one-out: `skill` (the share of variance predicted),
@@ -45,9 +45,12 @@ class Emulator:
     notes: tuple[str, ...]
     """Everything that was dropped, converted or assumed."""
     _space: Space
-    _field: FieldEmulator
+    _predictors: tuple[FieldPredictor, ...]
     _shape: Shape
-    _cells: Booleans
+    _cells: Integers
+    """Where the predictors' cells, side by side, lie in the shape."""
+    _logged: Booleans
+    """Which of them were emulated as logarithms."""
 
     @property
     def parameters(self) -> list[str]:
@@ -57,8 +60,12 @@ class Emulator:
     def predict(self, settings: TableSource) -> Prediction:
         """The outputs at each row of a table of settings. Cells that the runs lack are NaN."""
         inputs, index = self._space.read(settings)
-        check_field_size(len(inputs), len(self._cells))
-        means, variances = self._field.predict(inputs)
+        check_field_size(len(inputs), len(self._shape.output))
+        found = [predictor.predict(inputs) for predictor in self._predictors]
+        means, variances = np.concatenate(found, axis=2)
+        logs = np.s_[:, self._logged]  # these get the moments of a log-normal distribution
+        means[logs] = np.exp(means[logs] + variances[logs] / 2)
+        variances[logs] = np.expm1(variances[logs]) * means[logs] ** 2
         return Prediction(*(self._shaped(each, index) for each in (means, np.sqrt(variances))))
 
     def plot(self) -> Figure:
@@ -69,12 +76,12 @@ class Emulator:
         return emulator_validation(self, outputs=hardest)[0].figure
 
     def _shaped(self, values: Floats, index: pd.Index) -> Any:
-        whole = np.full((len(values), len(self._cells)), np.nan)
+        whole = np.full((len(values), len(self._shape.output)), np.nan)
         whole[:, self._cells] = values
         return self._shape.restore(whole, index)
 
     def __repr__(self) -> str:
-        runs = counted(len(self._field.validation.simulated), "run")
+        runs = counted(len(self._predictors[0].processes[0].inputs), "run")
         table = self.outputs.to_string(max_rows=20, float_format="{:.3g}".format)
         notes = "".join(f"\nNote: {note}" for note in self.notes)
         return printable(f"An emulator of {runs} in {listing(self.parameters)}\n{table}{notes}")
@@ -107,18 +114,15 @@ def emulate(
         member_dim=member_dim,
         notes=notes,
     )
-    values, shape = flatten(ensemble, member_dim, known.parameters, notes)
-    members, rows = join(known.table, shape.labels, notes)
+    values, labels, shape = flatten(ensemble, member_dim, known.parameters, notes)
+    members, rows = join(known.table, labels, notes)
     settings = settings_of(known, rows, shape.names, notes)
     space = settings.space
-    runs, kept, cells = complete_runs(values[members], shape.labels[members], notes)
+    runs, kept, cells = complete_runs(values[members], labels[members], notes)
     field = FieldEmulator(settings.inputs[kept], runs, kinds=space.kinds, workers=workers)
 
-    output, count = shape.output[cells], len(shape.names)
-    outputs = skill.skill_table(field.validation, output, shape.names).assign(
-        cells=np.bincount(shape.output, minlength=count),
-        cells_predicted=np.bincount(output[field.validation.predicts], minlength=count),
-    )
+    output = shape.output[cells]
+    outputs = skill.record_table(field.validation, output, shape.names, np.bincount(shape.output))
     if len(lost := shape.names[outputs["cells_predicted"] == 0]):
         notes.add(f"Not predictable from the parameters: {listing(lost)}.")
     return Emulator(
@@ -126,7 +130,8 @@ def emulate(
         validation=skill.validation_table(field.validation, output, shape.names),
         notes=tuple(notes),
         _space=space,
-        _field=field,
+        _predictors=(field.predictor,),
         _shape=shape,
-        _cells=cells,
+        _cells=np.flatnonzero(cells),
+        _logged=np.zeros(len(output), bool),
     )

@@ -1,8 +1,7 @@
 """An ensemble of any kind as runs by cells, and values for those cells as that kind again."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from operator import itemgetter, methodcaller
+from enum import StrEnum, auto
 from typing import Any
 
 import numpy as np
@@ -21,38 +20,61 @@ from discrepant.io.reshaping import as_long
 from discrepant.io.tables import read_table
 
 
-@dataclass(frozen=True)
+class Container(StrEnum):
+    """What holds the user's ensemble."""
+
+    DATASET = auto()
+    VARIABLE = auto()
+    ARRAY = auto()
+    TABLE = auto()
+
+
+@dataclass(frozen=True, eq=False)
 class Shape:
     """Where each cell came from."""
 
-    member: xr.Dataset
-    """One member, as a pattern."""
+    patterns: tuple[xr.Dataset, ...]
+    """One member. Variables on different grids have a pattern each."""
     dim: str
-    labels: pd.Index
-    to_kind: Callable[[xr.Dataset], Any]
+    container: Container
 
     @property
     def names(self) -> pd.Index:
-        return pd.Index(list(map(str, self.member.data_vars)), name="output")
+        return pd.Index([*map(str, each.data_vars) for each in self.patterns], name="output")
 
     @property
     def output(self) -> Integers:
         """The number of each cell's variable."""
-        return np.repeat(np.arange(len(self.member)), [each.size for each in self.member.values()])
+        sizes = [each.size for pattern in self.patterns for each in pattern.values()]
+        return np.repeat(np.arange(len(sizes)), sizes)
 
     def restore(self, values: Floats, index: pd.Index) -> Any:
-        parts = np.split(values, np.flatnonzero(np.diff(self.output)) + 1, axis=1)
-        variables = {
-            name: ((self.dim, *like.dims), part.reshape(len(index), *like.shape), like.attrs)
-            for (name, like), part in zip(self.member.items(), parts, strict=True)
-        }
-        coords = {**self.member.coords, self.dim: (self.dim, index.to_numpy())}
-        return self.to_kind(xr.Dataset(variables, coords))
+        parts = iter(np.split(values, np.flatnonzero(np.diff(self.output)) + 1, axis=1))
+        filled = [
+            xr.Dataset(
+                {
+                    name: ((self.dim, *like.dims), next(parts).reshape(-1, *like.shape), like.attrs)
+                    for name, like in pattern.items()
+                },
+                pattern.coords,
+            )
+            for pattern in self.patterns
+        ]
+        data = xr.merge(filled, join="outer", compat="minimal")
+        data = data.assign_coords({self.dim: index.to_numpy()})
+        if self.container == Container.DATASET:
+            return data
+        if self.container == Container.TABLE:
+            return data.to_dataframe().rename_axis(None)
+        (only,) = data.values()
+        return only.to_numpy() if self.container == Container.ARRAY else only
 
 
-def flatten(ensemble: Any, dim: str, parameters: list[str], notes: Notes) -> tuple[Floats, Shape]:
-    """The values of everything in the ensemble but its `parameters`."""
-    data, to_kind = _as_dataset(ensemble, dim, parameters, notes)
+def flatten(
+    ensemble: Any, dim: str, parameters: list[str], notes: Notes
+) -> tuple[Floats, pd.Index, Shape]:
+    """The values of everything in the ensemble but its `parameters`, and the members' labels."""
+    data, container = _as_dataset(ensemble, dim, parameters, notes)
     if dim not in data.dims:
         raise unknown_name(dim, data.dims, kind="member dimension", place="the ensemble")
     outputs = [
@@ -68,20 +90,20 @@ def flatten(ensemble: Any, dim: str, parameters: list[str], notes: Notes) -> tup
     )
     labels = data.indexes.get(dim, pd.RangeIndex(count))
     values = values.astype(np.promote_types(values.dtype, np.float32), copy=False)
-    return values, Shape(data.isel({dim: 0}, drop=True), dim, labels, to_kind)
+    return values, labels, Shape((data.isel({dim: 0}, drop=True),), dim, container)
 
 
 def _as_dataset(
     ensemble: Any, dim: str, parameters: list[str], notes: Notes
-) -> tuple[xr.Dataset, Callable[[xr.Dataset], Any]]:
+) -> tuple[xr.Dataset, Container]:
     if isinstance(ensemble, xr.Dataset):
-        return ensemble, methodcaller("copy")
+        return ensemble, Container.DATASET
     if isinstance(ensemble, xr.DataArray):
         name = UNNAMED if ensemble.name is None else ensemble.name
-        return ensemble.to_dataset(name=name), itemgetter(name)
+        return ensemble.to_dataset(name=name), Container.VARIABLE
     if isinstance(ensemble, np.ndarray) and ensemble.ndim:
         dims = dim, *(f"axis{axis}" for axis in range(1, ensemble.ndim))
-        return xr.Dataset({UNNAMED: (dims, ensemble)}), _as_array
+        return xr.Dataset({UNNAMED: (dims, ensemble)}), Container.ARRAY
     if is_gridded(ensemble):
         raise InputError("Open the ensemble with xarray, and pass the variables to emulate.")
     table = read_table(ensemble, notes=notes, expected=parameters, what="the ensemble")
@@ -96,12 +118,4 @@ def _as_dataset(
         notes.add(f"Not emulated, for they are not numbers: {listing(map(repr, words))}.")
     columns = {name: (dim, numbers(table, name)) for name in names if name not in words}
     coords = {} if labels is None else {dim: labels.to_numpy()}
-    return xr.Dataset(columns, coords), _as_table
-
-
-def _as_array(data: xr.Dataset) -> Floats:
-    return data[UNNAMED].to_numpy()
-
-
-def _as_table(data: xr.Dataset) -> pd.DataFrame:
-    return data.to_dataframe().rename_axis(None)
+    return xr.Dataset(columns, coords), Container.TABLE

@@ -20,6 +20,14 @@ def skill_table(validation: Validation, output: Integers, names: pd.Index) -> pd
     return table.assign(error=np.sqrt(table["error"])).set_axis(names)
 
 
+def record_table(
+    validation: Validation, output: Integers, names: pd.Index, cells: Integers
+) -> pd.DataFrame:
+    """The same, with each output's number of `cells`, and how many of them are predicted."""
+    predicted = np.bincount(output[validation.predicts], minlength=len(names))
+    return skill_table(validation, output, names).assign(cells=cells, cells_predicted=predicted)
+
+
 def validation_table(validation: Validation, output: Integers, names: pd.Index) -> pd.DataFrame:
     """Each run and its prediction, in a few cells of each of the outputs hardest to predict."""
     varying = np.flatnonzero(np.ptp(validation.simulated, axis=0) > 0)
