@@ -31,10 +31,22 @@ from discrepant.io.gridded import is_gridded
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Material:
+    """What the user gave, read and validated."""
+
+    problem: Problem
+    product: Any
+    """The observations, unread."""
+    design: Design
+    settings: RunSettings
+    """Of all the problem's members."""
+    notes: Notes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Training:
     problem: Problem
     """On the scale of the tests: the user's, or its logarithm."""
-    design: Design
     settings: RunSettings
     """Of all the problem's members."""
     checked: Analysis
@@ -46,7 +58,7 @@ class Training:
     notes: Notes
 
 
-def train(
+def read_material(
     ensemble: Any,
     observations: Any,
     *,
@@ -54,13 +66,9 @@ def train(
     parameters: Parameters,
     ranges: Ranges | None,
     categorical: Texts,
-    level: float,
-    seed: int,
     workers: int | None,
-    progress: bool,
     options: ComparisonOptions,
-) -> Training:
-    """Read everything once, run `check`, and fit the emulator."""
+) -> Material:
     notes = Notes()
     known = open_design(
         _own_design(ensemble) if design is None else design,
@@ -77,6 +85,14 @@ def train(
     assert problem.design is not None
     check_field_size(len(problem.positions), len(problem.observed))
     settings = settings_of(known, problem.design, problem.outputs.index, notes)
+    return Material(problem=problem, product=product, design=known, settings=settings, notes=notes)
+
+
+def train(
+    material: Material, *, level: float, seed: int, workers: int | None, progress: bool
+) -> Training:
+    """Run `check`, and fit the emulator."""
+    problem, settings, notes = material.problem, material.settings, material.notes
     checked = analyse(problem, level=level, seed=seed, workers=workers, progress=progress)
 
     problem = problem.scaled()
@@ -86,7 +102,6 @@ def train(
         emulator = FieldEmulator(inputs, runs, kinds=kinds, workers=workers)
     return Training(
         problem=problem,
-        design=known,
         settings=settings,
         checked=checked,
         runs=runs,

@@ -4,7 +4,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from discrepant.calibration.emulation.training import train
+from discrepant.calibration.emulation.training import read_material, train
 from discrepant.calibration.matching.analysis import history_match
 from discrepant.calibration.matching.flaws import TREATMENTS
 from discrepant.calibration.matching.result import ConstrainResult
@@ -75,19 +75,17 @@ def constrain(
     """
     seed = seed_number(seed)
     _check_choices(structural, cut, next_runs, level)
-    training = train(
+    material = read_material(
         ensemble,
         observations,
         design=design,
         parameters=parameters,
         ranges=ranges,
         categorical=categorical,
-        level=level,
-        seed=seed,
         workers=workers,
-        progress=progress,
         options=options,
     )
+    training = train(material, level=level, seed=seed, workers=workers, progress=progress)
     problem, checked, space = training.problem, training.checked, training.settings.space
     with one_thread(), progress_bar("Constraining", show=progress) as report:
         found = history_match(

@@ -69,6 +69,7 @@ def prepare(
         positions=np.arange(count),
         weights=weights / (weights.sum() or 1),
         correlation_known=known,
+        traits=traits,
         settings=as_settings(stated),
     )
     problem = problem.take(np.flatnonzero(kept))
@@ -77,6 +78,11 @@ def prepare(
     problem = without_empty_members(problem, notes)
     problem = settle_cells(problem, log="log" in stated, notes=notes)
     return replace(problem, notes=tuple(notes))
+
+
+def read_run(run: Any, observations: Any, options: ComparisonOptions, notes: Notes) -> list[Block]:
+    """A run from outside the ensemble, brought to the observations as the members are."""
+    return _read(run, observations, _form(run), options | {"member_dim": None}, notes, 1).blocks
 
 
 def _form(ensemble: Any) -> Form:

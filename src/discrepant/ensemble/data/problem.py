@@ -73,6 +73,8 @@ class Problem:
     """They sum to 1. A member with none, such as a run not from the prior, is not tested."""
     correlation_known: bool
     """If not, the tests allow for any correlation between the errors."""
+    traits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The ensemble's and the design's other columns, with a row for each member of the input."""
     least: tuple[Floats, ...] | None = None
     """If the log scale was asked for, each block's stand-in for zero."""
     notes: tuple[str, ...] = ()
