@@ -12,7 +12,8 @@ from discrepant.io.tables import read_table, without_codes
 def gaps(values, given=None, name="flow", precision=float, beside=None):
     """The values that were taken as missing, and the notes."""
     values, notes = np.array(values, precision), Notes()
-    marked = Missing.stated(given).marked(values, name, "the data", notes, beside=beside)
+    rule, beside = Missing.stated(given), None if beside is None else beside[:, None]
+    marked = rule.marked_columns(values[:, None], [name], "it", notes, beside=beside).ravel()
     return values[np.isnan(marked)], " ".join(notes)
 
 

@@ -105,7 +105,6 @@ class ComparisonOptions(TypedDict, total=False):
         Option(
             "--missing [NAME=]CODE",
             "A code that stands for no value, such as -99 or sst=0. 'not -999' keeps a real one.",
-            forms=GRIDS,
             in_python="a mapping of variables to codes",
         ),
     ]
@@ -163,12 +162,12 @@ class ComparisonOptions(TypedDict, total=False):
         Option(
             "--units [NAME=]UNITS",
             "What the ensemble really holds, whatever its label says.",
-            forms=GRIDS,
+            forms=LABELLED,
         ),
     ]
     obs_units: Annotated[
         Texts | Mapping[str, str] | None,
-        Option("--obs-units [NAME=]UNITS", "What the observations really hold.", forms=GRIDS),
+        Option("--obs-units [NAME=]UNITS", "What the observations really hold.", forms=LABELLED),
     ]
     cell_areas: Annotated[
         Field | None,

@@ -107,8 +107,9 @@ def _without_words(text: pa.Array, words: list[str], what: str, notes: Notes) ->
 def _spelling_matters(text: pa.Array, expected: set[str]) -> bool:
     """Whether the cells are code numbers, or names such as 0.50 that the caller is looking for."""
     first = text[:20].to_pylist()
-    if all(spellings.is_value(cell) and name_key(cell) in expected for cell in first):
-        return not all(map(str.isdecimal, first)) or any(cell.startswith("0") for cell in first)
+    sought = [cell for cell in first if name_key(cell) in expected and spellings.is_value(cell)]
+    if 2 * len(sought) > len(first) and not all(map(str.isdecimal, sought)):
+        return True
     if not all(cell.strip().isdecimal() or spellings.is_missing(cell) for cell in first):
         return False
     cells = plain_cells(text)

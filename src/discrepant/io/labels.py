@@ -71,15 +71,17 @@ def in_order(labels: Iterable[object]) -> bool:
     return counts == sorted(counts)
 
 
-def positions(wanted: Iterable[object], known: Iterable[object]) -> Integers:
+def positions(
+    wanted: Iterable[object], known: Iterable[object], *, by_number: bool = True
+) -> Integers:
     """Each wanted label's position among the known ones, or -1.
 
-    Letter case and leading zeros, and then all but the number in `run_007`, are ignored only where
-    that finds more of them and confuses none.
+    Letter case and leading zeros, and `by_number` all but the number in `run_007`, are ignored
+    only where that finds more of them and confuses none.
     """
     sides = label_texts(wanted), label_texts(known)
     best = _look_up(*sides)
-    for loosened in _plain, label_numbers:
+    for loosened in (_plain, label_numbers)[: 1 + by_number]:
         if (best >= 0).all():
             break
         keys = [loosened(side) for side in sides]

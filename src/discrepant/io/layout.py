@@ -98,6 +98,13 @@ def _find_start(rows: list[list[str]], expected: set[str]) -> tuple[int, bool]:
     end = next((i for i in range(len(rows)) if sum(data[i : i + 5]) == 5), len(rows))
     end = min(end, max((i for i, is_data in enumerate(data) if is_data), default=end))
 
+    typical = rows[data.index(True)] if any(data) else []
+
+    def names_values(i: int) -> bool:
+        """A row of data whose values are all missing has words too, but none above a value."""
+        pairs = zip(rows[i], typical, strict=False)
+        return any(not is_missing(cell) and is_value(below) for cell, below in pairs)
+
     def merit(i: int) -> tuple[int, bool, int]:
         words = {cell.strip() for cell in rows[i] if not is_missing(cell)}
         return _names_found(rows[i], expected), len(rows[i]) == width, len(words)
@@ -105,7 +112,7 @@ def _find_start(rows: list[list[str]], expected: set[str]) -> tuple[int, bool]:
     wordy = [i for i in range(end) if not has_values[i] and 2 * sizes[i] >= fullest]
     wordy = [i for i in wordy if merit(i)[2] > (width > 2 or len(rows[i]) < width) or merit(i)[0]]
     if wordy:
-        return max(wordy, key=merit), True
+        return max(wordy, key=lambda i: (names_values(i), merit(i))), True
     start = data.index(True) if any(data) else 0
     return start, _is_header_of_numbers(rows[start], rows[start + 1 : start + 6])
 

@@ -5,7 +5,7 @@ but only where no ordinary value comes near it, so that it cannot be a measureme
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -42,6 +42,7 @@ class Missing:
     """The rule, with what the user said in `missing=`."""
 
     _statements: tuple[_Statement, ...] = ()
+    _customary: bool = True
 
     @classmethod
     def stated(cls, given: MissingOption | Self | None) -> Self:
@@ -64,57 +65,83 @@ class Missing:
         """Whether the user has said that this number is missing, or that it is real."""
         return any(each.code == code for each in self._about(name))
 
-    def marked(
-        self, values: Floats, name: str, place: str, notes: Notes, *, beside: Floats | None = None
-    ) -> Floats:
-        """The values of one variable, with NaN for those that are missing.
+    def named(self, names: Iterable[Any]) -> list[str]:
+        """Those of the names for which a code was stated."""
+        keys = {name_key(each.name) for each in self._statements if each.name}
+        return [name for name in names if name_key(name) in keys] if keys else []
 
-        `beside` holds other values of the same quantity, such as the members for an observation.
+    def by_name(self) -> Self:
+        """Only what was said of named variables, which is safe to apply to any column."""
+        return type(self)(tuple(each for each in self._statements if each.name), False)
+
+    def marked(self, values: Floats, name: str, place: str, notes: Notes) -> Floats:
+        """The values of one variable, with NaN for those that are missing."""
+        values, remarks = self._marked(values, name, values.ravel()[:0])
+        notes.add(*(f"Values of {name} in {place} {remark}" for remark in remarks))
+        return values
+
+    def marked_columns(
+        self,
+        values: Floats,
+        names: Sequence[str],
+        place: str,
+        notes: Notes,
+        *,
+        beside: Floats | None = None,
+    ) -> Floats:
+        """The same for a variable a column.
+
+        `beside` has more rows of the same quantities, such as the members for an observation.
         """
-        values = self.as_stated(values, name, place, notes)
-        if not values.size or not is_code(_ends(values)).any():
-            return values
+        beside = values[:0] if beside is None else beside
+        ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+        suspect = (np.isinf(ends) | _is_code(ends)).any(axis=0) | bool(self._statements)
+        values, said = values.copy() if suspect.any() else values, dict[str, list[str]]()
+        for at in np.flatnonzero(suspect).tolist():
+            values[:, at], remarks = self._marked(values[:, at], names[at], beside[:, at])
+            for remark in remarks:
+                said.setdefault(remark, []).append(names[at])
+        notes.add(*(f"Values of {listing(said[remark])} in {place} {remark}" for remark in said))
+        return values
+
+    def _marked(self, values: Floats, name: str, beside: Floats) -> tuple[Floats, list[str]]:
+        remarks: list[str] = []
+        if not values.size:
+            return values, remarks
+        if np.isinf(ends := _ends(values)).any():
+            values = np.where(np.isinf(values), np.nan, values)
+            remarks.append("that are infinite were taken as missing.")
+        for each in self._about(name):
+            if each.is_missing and (found := _equal(values, each.code)).any():
+                values = np.where(found, np.nan, values)
+                remarks.append(f"that equal {each.code:.7g} were taken as missing, as asked.")
+        if not (self._customary and _is_code(_ends(values) if remarks else ends).any()):
+            return values, remarks
         real = [each.code for each in self._about(name) if not each.is_missing]
-        coded = is_code(values)
-        others = values[~coded] if beside is None else np.append(values[~coded], beside)
-        others = others[np.isfinite(others) & ~is_code(others)]
+        coded = _is_code(values)
+        others = np.append(values[~coded], beside[~_is_code(beside)])
+        others = others[np.isfinite(others)]
         for code in np.unique(values[coded]):
             if any(_equal(code, number) for number in real):
                 continue
             if _stands_apart(code, others):
                 values = np.where(values == code, np.nan, values)
-                notes.add(
-                    f"Values of {name} in {place} that equal {code:.7g} were taken as missing. "
+                remarks.append(
+                    f"that equal {code:.7g} were taken as missing. "
                     f"If they are real, give --missing 'not {as_label(code)}'."
                 )
             elif code < np.min(others, initial=np.inf) or code > np.max(others, initial=-np.inf):
-                notes.add(
-                    f"Values of {name} in {place} that equal {code:.7g} were taken as real, as "
-                    f"they could be. If they stand for no value, give --missing={as_label(code)}."
+                remarks.append(
+                    f"that equal {code:.7g} were taken as real, as they could be. "
+                    f"If they stand for no value, give --missing={as_label(code)}."
                 )
-        return values
-
-    def as_stated(self, values: Floats, name: str, place: str, notes: Notes) -> Floats:
-        """The part of the rule that needs no other values: infinities, and the stated codes."""
-        if not values.size:
-            return values
-        if np.isinf(_ends(values)).any():
-            values = np.where(np.isinf(values), np.nan, values)
-            notes.add(f"Values of {name} in {place} that are infinite were taken as missing.")
-        for each in self._about(name):
-            if each.is_missing and (found := _equal(values, each.code)).any():
-                values = np.where(found, np.nan, values)
-                notes.add(
-                    f"Values of {name} in {place} that equal {each.code:.7g} were taken as "
-                    "missing, as asked."
-                )
-        return values
+        return values, remarks
 
     def _about(self, name: str) -> list[_Statement]:
         return [s for s in self._statements if not s.name or name_key(s.name) == name_key(name)]
 
 
-def is_code(values: Floats) -> Booleans:
+def _is_code(values: Floats) -> Booleans:
     """Which values are customary codes for "missing", to single precision."""
     nearest = _CUSTOMARY[np.searchsorted((_CUSTOMARY[1:] + _CUSTOMARY[:-1]) / 2, values)]
     return np.abs(values - nearest) < _SINGLE_PRECISION * np.abs(nearest)

@@ -64,6 +64,10 @@ class Quantity:
     def columns(self) -> list[str]:
         return list(self._columns.values())
 
+    @property
+    def is_formula(self) -> bool:
+        return self._formula is not None
+
     def as_formula(self) -> str:
         return self.name if self._formula else f"`{self.columns[0]}`"
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,13 @@ type TableSource = Any
 """A path, a DataFrame or Series, a mapping of columns, an Arrow table or an xarray Dataset."""
 
 _PARQUET = {".parquet", ".pq"}
+
+
+class ColumnUnits(frozendict[str, str]):
+    """Pandas copies a frame's `attrs` with each column that is taken, so these are shared."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 def read_table(
@@ -101,7 +108,7 @@ def _read_file(path: Path, hints: Hints, notes: Notes, what: str) -> pd.DataFram
     columns = typed_columns(table.columns, table.names, index, hints, place, notes)
     frame = _named(columns, table.names, index, place, notes)
     units = zip(table.names, table.units, strict=False)
-    frame.attrs["units"] = {name: unit for name, unit in units if name and unit.strip("-: ")}
+    frame.attrs["units"] = ColumnUnits({n: unit for n, unit in units if n and unit.strip("-: ")})
     return frame
 
 

@@ -18,6 +18,7 @@ from discrepant.core.notes import Notes
 from discrepant.core.text import printable
 from discrepant.gp.emulator_field import FieldEmulator, FieldPredictor, check_field_size
 from discrepant.io.joining import join
+from discrepant.io.missing import Missing, MissingOption
 from discrepant.io.tables import TableSource
 
 if TYPE_CHECKING:
@@ -95,13 +96,15 @@ def emulate(
     ranges: Ranges | None = None,
     categorical: Texts = (),
     member_dim: str = "member",
+    missing: MissingOption | None = None,
     workers: int | None = None,
 ) -> Emulator:
     """Fit a Gaussian-process emulator to the runs of a simulator, and validate it.
 
     `ensemble` is a table with a row a run, an array whose first axis is the runs, or an xarray
     object with the runs along `member_dim`. `design` is a table of their settings; without it, the
-    `parameters` are columns of the ensemble. `ranges` and `categorical` are as for `constrain`.
+    `parameters` are columns of the ensemble. `ranges`, `categorical` and `missing` are as for
+    `constrain`.
 
     Up to 32 cells each get a process of their own. More go through principal components.
     """
@@ -114,8 +117,10 @@ def emulate(
         member_dim=member_dim,
         notes=notes,
     )
-    values, labels, shape = flatten(ensemble, member_dim, known.parameters, notes)
-    members, rows = join(known.table, labels, notes)
+    rule = Missing.stated(missing)
+    values, traits, shape = flatten(ensemble, member_dim, known.parameters, rule, notes)
+    labels = traits.index
+    members, rows = join(known.table, labels, notes, traits)
     settings = settings_of(known, rows, shape.names, notes)
     space = settings.space
     runs, kept, cells = complete_runs(values[members], labels[members], notes)

@@ -11,11 +11,14 @@ import xarray as xr
 from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError, listing, unknown_name
 from discrepant.core.notes import Notes
+from discrepant.fields.options import ENSEMBLE
 from discrepant.gp.emulator_field import check_field_size
+from discrepant.io.arrays import as_floats
 from discrepant.io.columns import match_names, mostly_numbers, numbers
 from discrepant.io.gridded import UNNAMED, is_gridded
 from discrepant.io.joining import own_labels
-from discrepant.io.labels import is_bookkeeping
+from discrepant.io.labels import counts_runs, is_bookkeeping
+from discrepant.io.missing import Missing
 from discrepant.io.reshaping import as_long
 from discrepant.io.tables import read_table
 
@@ -71,12 +74,12 @@ class Shape:
 
 
 def flatten(
-    ensemble: Any, dim: str, parameters: list[str], notes: Notes
-) -> tuple[Floats, pd.Index, Shape]:
-    """The values of everything in the ensemble but its `parameters`, and the members' labels."""
-    data, container = _as_dataset(ensemble, dim, parameters, notes)
+    ensemble: Any, dim: str, parameters: list[str], missing: Missing, notes: Notes
+) -> tuple[Floats, pd.DataFrame, Shape]:
+    """The values of all but the `parameters`, and what else is known of each member, by label."""
+    data, container = _as_dataset(ensemble, dim, parameters, missing, notes)
     if dim not in data.dims:
-        raise unknown_name(dim, data.dims, kind="member dimension", place="the ensemble")
+        raise unknown_name(dim, data.dims, kind="member dimension", place=ENSEMBLE)
     outputs = [
         name for name, each in data.items() if dim in each.dims and each.dtype.kind in "fiub"
     ]
@@ -85,16 +88,22 @@ def flatten(
         raise InputError("The ensemble has no output that holds numbers.")
     count = data.sizes[dim]
     check_field_size(count, sum(each.size for each in data.values()) // max(count, 1))
+    missing.check_names(map(str, data), ENSEMBLE)
+    parts = {str(name): each.transpose(dim, ...).values for name, each in data.items()}
     values = np.hstack(
-        [each.transpose(dim, ...).values.reshape(count, -1) for each in data.values()]
+        [
+            missing.marked(as_floats(part, name), name, ENSEMBLE, notes).reshape(count, -1)
+            for name, part in parts.items()
+        ]
     )
     labels = data.indexes.get(dim, pd.RangeIndex(count))
-    values = values.astype(np.promote_types(values.dtype, np.float32), copy=False)
-    return values, labels, Shape((data.isel({dim: 0}, drop=True),), dim, container)
+    along = {name: each.values for name, each in data.coords.items() if each.dims == (dim,)}
+    traits = pd.DataFrame(along, labels).drop(columns=dim, errors="ignore")
+    return values, traits, Shape((data.isel({dim: 0}, drop=True),), dim, container)
 
 
 def _as_dataset(
-    ensemble: Any, dim: str, parameters: list[str], notes: Notes
+    ensemble: Any, dim: str, parameters: list[str], missing: Missing, notes: Notes
 ) -> tuple[xr.Dataset, Container]:
     if isinstance(ensemble, xr.Dataset):
         return ensemble, Container.DATASET
@@ -106,16 +115,21 @@ def _as_dataset(
         return xr.Dataset({UNNAMED: (dims, ensemble)}), Container.ARRAY
     if is_gridded(ensemble):
         raise InputError("Open the ensemble with xarray, and pass the variables to emulate.")
-    table = read_table(ensemble, notes=notes, expected=parameters, what="the ensemble")
+    table = read_table(ensemble, notes=notes, expected=parameters, missing=missing, what=ENSEMBLE)
     if (long := as_long(table)) and len(long.values) == 1:
-        table = long.widened(notes, what="the ensemble")
+        table = long.widened(notes, what=ENSEMBLE)
     labels = own_labels(table)
     others = {name for name in table.columns if is_bookkeeping(table, name)}
+    if counters := [n for n in table.columns if n not in others and counts_runs(table[n])]:
+        notes.add(f"Not emulated, for they only count the runs: {listing(map(repr, counters))}.")
+    others |= {*counters}
     others |= {*match_names(parameters, table.columns).values()}
     others |= set() if labels is None else {str(labels.name)}
     names = [name for name in table.columns if name not in others]
     if words := [name for name in names if not mostly_numbers(table[name])]:
         notes.add(f"Not emulated, for they are not numbers: {listing(map(repr, words))}.")
     columns = {name: (dim, numbers(table, name)) for name in names if name not in words}
-    coords = {} if labels is None else {dim: labels.to_numpy()}
+    keys = [name for name in table.columns if name not in columns and name != dim]
+    coords = {name: (dim, table[name].to_numpy()) for name in keys}
+    coords |= {} if labels is None else {dim: (dim, labels.to_numpy())}
     return xr.Dataset(columns, coords), Container.TABLE

@@ -84,7 +84,8 @@ def read_material(
     )
     assert problem.design is not None
     check_field_size(len(problem.positions), len(problem.observed))
-    settings = settings_of(known, problem.design, problem.outputs.index, notes)
+    weights = options.get("weights")
+    settings = settings_of(known, problem.design, problem.outputs.index, notes, weights)
     return Material(problem=problem, product=product, design=known, settings=settings, notes=notes)
 
 

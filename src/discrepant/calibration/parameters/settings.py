@@ -65,9 +65,18 @@ def open_design(
 
 
 def settings_of(
-    design: Design, table: pd.DataFrame, outputs: Iterable[str], notes: Notes
+    design: Design,
+    table: pd.DataFrame,
+    outputs: Iterable[str],
+    notes: Notes,
+    weights: object = None,
 ) -> RunSettings:
-    """`table` holds each member's row of the design. No one of `outputs` is a parameter."""
+    """`table` holds each member's row of the design. No one of `outputs` is a parameter.
+
+    Nor is a column that `weights` names, unless it was named as one too.
+    """
+    if isinstance(weights, str) and not match_names([weights], design.parameters):
+        table = table.drop(columns=list(match_names([weights], table.columns).values()))
     check_size(len(table), 1)
     shared = match_names(outputs, table.columns).values()
     chosen = design.parameters or ([each.name for each in design.ranges] if shared else [])

@@ -89,7 +89,7 @@ class Space:
         for axis in self.axes:
             name = find_column(settings, axis.name, place="the settings")
             if isinstance(axis, Choices) and not axis.ordered:
-                codes = positions(settings[name], axis.levels)
+                codes = positions(settings[name], axis.levels, by_number=False)
                 column: Floats = np.where(codes < 0, np.nan, codes)
             else:
                 column = numbers(settings, name)
@@ -159,7 +159,7 @@ def _axis(
 ) -> Range | Choices:
     column = design[name]
     if isinstance(stated, Choices):
-        if len(untried := stated.levels[positions(stated.levels, column) < 0]):
+        if len(untried := stated.levels[positions(stated.levels, column, by_number=False) < 0]):
             raise InputError(f"No run has {name!r} at {listing(map(repr, untried))}.")
         return replace(stated, name=name)
     if categorical or not (stated or (mostly_numbers(column) and column.dtype.kind != "b")):

@@ -1,7 +1,7 @@
 """Table ensembles: a row a member and a column an output."""
 
+from collections.abc import Collection
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,16 @@ from discrepant.core.names import split_names, texts
 from discrepant.core.notes import Notes
 from discrepant.core.options import ComparisonOptions
 from discrepant.ensemble.data.from_arrays import table_reading
-from discrepant.ensemble.data.members import label_column
 from discrepant.ensemble.data.reading import Reading, refuse_too_large
 from discrepant.ensemble.data.table_checks import check_units
+from discrepant.ensemble.data.table_members import label_column, read_members
 from discrepant.ensemble.data.table_observations import (
     Observations,
     arranged,
     by_position,
 )
+from discrepant.ensemble.data.table_units import bare_name
+from discrepant.ensemble.data.table_values import paired_values
 from discrepant.ensemble.errors.specs import ErrorSpec
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.io.columns import (
@@ -30,9 +32,10 @@ from discrepant.io.columns import (
     name_key,
 )
 from discrepant.io.labels import is_bookkeeping
+from discrepant.io.missing import Missing
 from discrepant.io.quantities import Quantity
 from discrepant.io.reshaping import as_long, shares_names
-from discrepant.io.tables import read_table
+from discrepant.io.tables import read_table, without_codes
 
 
 def read_tables(
@@ -43,46 +46,49 @@ def read_tables(
     notes: Notes,
 ) -> Reading:
     chosen, obs_chosen = texts(options.get("variables")), texts(options.get("obs_variables"))
-    frame = _read_ensemble(ensemble, chosen, notes)
+    missing, run = Missing.stated(options.get("missing")), options.get("member_dim")
+    frame, labels = read_members(ensemble, observations, chosen, missing, notes)
     error_names = [spec.size for spec in specs.values() if isinstance(spec.size, str)]
     if isinstance(observations, np.ndarray | list | tuple | float | int):
-        observations = by_position(observations, chosen or _columns(frame, options)[1])
-    expected = [*frame.columns, *obs_chosen, *error_names]
-    table = read_table(observations, notes=notes, expected=expected, what=OBSERVATIONS)
-    frame, table = _as_wide(frame, table, options.get("member_dim"), notes)
-    label, columns = _columns(frame, options)
+        observations = by_position(observations, chosen or _columns(frame, run)[1])
+    expected = [*frame.columns, *map(bare_name, frame.columns), *obs_chosen, *error_names]
+    table = read_table(
+        observations, notes=notes, expected=expected, missing=missing, what=OBSERVATIONS
+    )
+    given = [*frame.columns, *table.columns]
+    frame = without_codes(frame, missing.by_name(), missing.named(frame), ENSEMBLE, notes)
+    table = without_codes(table, missing.by_name(), missing.named(table), OBSERVATIONS, notes)
+    wide, table = _as_wide(frame, table, run, notes)
+    frame, labels = wide, labels if wide is frame else None
+    label, columns = _columns(frame, run, table.columns)
     found, obs_chosen = arranged(table, [*columns, *chosen], obs_chosen, error_names, notes)
+    missing.check_names([*given, *frame.columns, *found.row.columns], "the tables")
 
     chosen = split_names(chosen, whole=frame.columns)
     obs_chosen = split_names(obs_chosen, whole=found.row.columns)
     pairs = _pairs(chosen, obs_chosen, frame) or _shared(frame, columns, found, error_names, notes)
     refuse_too_large(len(frame), len(pairs))
-    members = np.column_stack(
-        [Quantity(own, frame, place=ENSEMBLE).numbers(frame) for own, _ in pairs.values()]
-    )
-    observed = np.hstack(
-        [
-            Quantity(its, found.row, place=OBSERVATIONS).numbers(found.row)
-            for _, its in pairs.values()
-        ]
-    )
+    units, members, observed = paired_values(pairs, frame, found.row, options, notes)
 
     def sizes(size: Any, outputs: list[str]) -> Floats:
         if isinstance(size, str):
-            return found.sizes(size, [pairs[name][1] for name in outputs])
+            values = found.sizes(size, [pairs[name][1] for name in outputs])
+            return missing.marked(values, size, OBSERVATIONS, notes)
         stated = size.to_series() if hasattr(size, "to_series") else size
         row = pd.DataFrame([stated.to_numpy()], columns=stated.index.astype(str))
         return np.hstack([Quantity(name, row, place="the errors").numbers(row) for name in outputs])
 
-    reading = table_reading(list(pairs), members, observed, specs, sizes, notes)
+    reading = table_reading(units, members, observed, specs, sizes, notes)
     check_units(list(pairs), reading.blocks[0].members, reading.blocks[0].observed, notes)
     traits = frame.drop(columns=[own for own, _ in pairs.values()], errors="ignore")
-    return replace(reading, labels=_labels(frame, label, ensemble), traits=traits)
+    return replace(reading, labels=pd.Index(frame[label]) if label else labels, traits=traits)
 
 
-def _columns(frame: pd.DataFrame, options: ComparisonOptions) -> tuple[str | None, list[str]]:
+def _columns(
+    frame: pd.DataFrame, run: str | None, observed: Collection[str] = ()
+) -> tuple[str | None, list[str]]:
     """The column of labels, and those that may be outputs."""
-    label = label_column(frame, options.get("member_dim"))
+    label = label_column(frame, run, observed)
     return label, [c for c in frame.columns if c != label and not is_bookkeeping(frame, c)]
 
 
@@ -111,36 +117,6 @@ def _as_wide(
     return long.widened(notes, what=ENSEMBLE), observed
 
 
-def _read_ensemble(source: Any, expected: list[str], notes: Notes) -> pd.DataFrame:
-    """The table, or the rows of several files that have the same columns."""
-    paths = isinstance(source, list | tuple) and all(isinstance(s, str | PathLike) for s in source)
-    first, *others = (
-        read_table(each, notes=notes, expected=expected, what=ENSEMBLE)
-        for each in (source if paths else [source])
-    )
-    if not others:
-        return first
-    for number, frame in enumerate(others):
-        spelling = match_names(frame.columns, first.columns)
-        if odd := {*spelling.values()} ^ {*first.columns} | {*frame.columns} - spelling.keys():
-            raise InputError(
-                f"{source[0]} and {source[number + 1]} cannot be stacked as one ensemble: "
-                f"only one of them has {listing(sorted(map(repr, odd)))}."
-            )
-        others[number] = frame.rename(columns=spelling)
-    notes.add(f"The rows of {len(source):,} tables were stacked as one ensemble.")
-    return pd.concat([first, *others])
-
-
-def _labels(frame: pd.DataFrame, column: str | None, source: Any) -> pd.Index | None:
-    if column is not None:
-        return pd.Index(frame[column])
-    own_index = isinstance(source, pd.DataFrame) and source.index.dtype.kind in "iu"
-    return (
-        source.index if own_index and not source.index.equals(pd.RangeIndex(len(frame))) else None
-    )
-
-
 def _pairs(
     chosen: list[str], obs_chosen: list[str], frame: pd.DataFrame
 ) -> dict[str, tuple[str, str]]:
@@ -157,11 +133,21 @@ def _pairs(
     return pairs
 
 
+def _partners(ours: list[str], theirs: list[str]) -> dict[str, str]:
+    """Names that are the same or, failing that, the same but for their units."""
+    same = match_names(ours, theirs)
+    rest = [name for name in ours if name not in same], sorted({*theirs} - {*same.values()})
+    bare = [pd.Series(names, list(map(bare_name, names)), object) for names in rest]
+    own, its = (each[~each.index.duplicated(keep=False)] for each in bare)
+    same |= {own[name]: its[other] for name, other in match_names(own.index, its.index).items()}
+    return {name: same[name] for name in ours if name in same}
+
+
 def _shared(
     frame: pd.DataFrame, columns: list[str], found: Observations, errors: list[str], notes: Notes
 ) -> dict[str, tuple[str, str]]:
     """The outputs that both sides have."""
-    partners = match_names(columns, found.row.columns)
+    partners = _partners(columns, list(found.row.columns))
     partners = {
         own: its
         for own, its in partners.items()

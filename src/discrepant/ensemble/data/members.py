@@ -1,6 +1,5 @@
 """Which members count, and how much: labels, weights, and runs that are not from the prior."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -10,27 +9,10 @@ from discrepant.core.arrays import Booleans, Floats
 from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.io.arrays import as_floats
-from discrepant.io.columns import find_column, match_names, mostly_numbers, numbers
-from discrepant.io.labels import FROM_PRIOR, is_bookkeeping, is_label_name
+from discrepant.io.columns import find_column, match_names, numbers
+from discrepant.io.labels import FROM_PRIOR, label_texts, positions
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-
-
-def label_column(frame: pd.DataFrame, name: str | None = None) -> str | None:
-    """The column that labels a table's members: the named one, or else one that plainly does."""
-    if name is not None:
-        return find_column(frame, name, place="the ensemble")
-    candidates = [c for c in frame.columns if is_label_name(c) and is_bookkeeping(frame, c)]
-    candidates.sort(key=lambda column: column == "index")
-    if not mostly_numbers(frame.iloc[:, 0]):
-        candidates.append(frame.columns[0])
-    return next((c for c in candidates if frame[c].is_unique and not frame[c].hasnans), None)
-
-
-def label_keys(labels: Any) -> pd.Index:
-    """Labels in a form in which 7, 7.0 and "007" are the same."""
-    texts = (str(label).strip() for label in labels)
-    return pd.Index([re.sub(r"^0*(\d+)(\.0)?$", r"\1", text) for text in texts], dtype=object)
 
 
 def excluded(given: Any, labels: pd.Index | None, count: int) -> Booleans:
@@ -40,11 +22,12 @@ def excluded(given: Any, labels: pd.Index | None, count: int) -> Booleans:
         if items.shape != (count,):
             raise InputError(f"The mask of members to exclude needs {counted(count, 'value')}.")
         return items
-    known = label_keys(range(count) if labels is None else labels)
-    names = label_keys(n for i in items for n in ([i] if i in known else str(i).split(",")))
-    for name in names.difference(known):
-        raise unknown_name(name, known, kind="member", place="the ensemble")
-    return known.isin(names)
+    known = label_texts(range(count) if labels is None else labels)
+    names = label_texts(n for i in items for n in ([i] if i in known else str(i).split(",")))
+    rows = positions(names, known, by_number=False)
+    for name in np.array(names)[rows < 0]:
+        raise unknown_name(str(name), known, kind="member", place="the ensemble")
+    return np.isin(known, np.array(known)[rows])
 
 
 def member_weights(
@@ -78,7 +61,7 @@ def drawn_from_prior(runs: pd.DataFrame) -> Booleans:
     column = match_names([FROM_PRIOR], map(str, runs.columns)).get(FROM_PRIOR)
     if column is None:
         return np.full(len(runs), True)
-    drawn = label_keys(runs[column]).str.lower().map(_TRUTH)
+    drawn = pd.Index(label_texts(runs[column])).str.lower().map(_TRUTH)
     if drawn.hasnans:
         raise InputError(f"{column!r} must be true or false for every member.")
     return drawn.to_numpy(bool)
@@ -99,10 +82,10 @@ def _stated(given: Any, labels: pd.Index | None, traits: pd.DataFrame) -> Floats
 
 
 def _by_label(weights: pd.Series, labels: pd.Index) -> pd.Series:
-    keys = label_keys(weights.index)
+    keys = pd.Index(label_texts(weights.index))
     if keys.has_duplicates:
         raise InputError(f"Member {keys[keys.duplicated()][0]} has more than one weight.")
-    rows = keys.get_indexer(label_keys(labels))
+    rows = positions(labels, keys, by_number=False)
     if (rows < 0).any():
         raise InputError(f"There is no weight for member {listing(labels[rows < 0])}.")
     return weights.iloc[rows]

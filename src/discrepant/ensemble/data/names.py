@@ -31,7 +31,9 @@ def outputs_of(name: str, layout: xr.DataArray, units: str) -> tuple[pd.DataFram
     return table, numbers.set_dims(dict(layout.sizes)).transpose(*layout.dims).values.ravel()
 
 
-def output_rows(names: list[str], *, units: str, variable: str | list[str]) -> pd.DataFrame:
+def output_rows(
+    names: list[str], *, units: str | list[str], variable: str | list[str]
+) -> pd.DataFrame:
     columns = {"units": units, "variable": variable, "season": "", "region": ""}
     return pd.DataFrame(columns, pd.Index(names, name="output"))
 

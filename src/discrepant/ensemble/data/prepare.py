@@ -23,6 +23,7 @@ from discrepant.ensemble.errors.correlation import stated_correlation
 from discrepant.ensemble.errors.specs import error_specs
 from discrepant.io.gridded import is_gridded
 from discrepant.io.joining import join
+from discrepant.io.missing import Missing
 
 
 def prepare(
@@ -47,7 +48,7 @@ def prepare(
     input_labels = pd.RangeIndex(count) if labels is None else labels
     kept = np.full(count, True)
     if design is not None:
-        rows, design = join(design, input_labels, notes)
+        rows, design = join(design, input_labels, notes, traits)
         traits = traits.drop(columns=design.columns, errors="ignore").join(design.set_axis(rows))
         kept = np.isin(np.arange(count), rows)
     if "exclude" in stated:
@@ -112,7 +113,7 @@ def _read(
         return read_tables(ensemble, observations, options, specs, notes)
     if isinstance(observations, str | PathLike | Mapping | pd.DataFrame):
         raise InputError("The ensemble is an array without names, so give the observations so.")
-    return read_arrays(ensemble, observations, specs, notes)
+    return read_arrays(ensemble, observations, specs, Missing.stated(options.get("missing")), notes)
 
 
 def _correlated(blocks: list[Block], stated: str | float | None) -> tuple[tuple[Block, ...], bool]:

@@ -6,37 +6,12 @@ Tables carry no units and no mark for what is missing, so only the values can be
 import numpy as np
 
 from discrepant.core.arrays import Booleans, Floats
-from discrepant.core.errors import InputError, counted, listing
+from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
-from discrepant.io.missing import is_code
 
 _FAR = 10  # widths of the members' range
 _KELVIN = 273.15
 _FACTORS = 100, 1_000, 86_400, 86_400_000
-
-
-def with_missing_marked(
-    names: list[str], members: Floats, observed: Floats, notes: Notes
-) -> tuple[Floats, Floats]:
-    """Both with NaN for infinities, and for codes such as -999 that no other value comes near."""
-    pool = np.vstack([observed, members])
-    coded = is_code(pool)
-    missing = np.isinf(pool)
-    if coded.any():
-        rest = np.where(coded | missing, np.nan, pool)
-        reach = np.where(pool < 0, *_range(rest)) / np.where(coded, pool, 1)
-        # People type round numbers such as 1e15 as real values, so those must stand far apart.
-        missing |= coded & ~(reach > np.where(np.abs(pool) > 1e6, 1e-6, 0.5))
-    if not missing.any():
-        return members, observed
-    for side, rows in (("observations", slice(1)), ("ensemble", slice(1, None))):
-        if (marks := pool[rows][missing[rows]]).size:
-            notes.add(
-                f"Took {counted(marks.size, 'value')} in the {side} as missing: "
-                f"{listing(f'{mark:g}' for mark in np.unique(marks))}, "
-                f"in {_named(names, missing[rows].any(axis=0))}."
-            )
-    return np.where(missing[1:], np.nan, members), np.where(missing[0], np.nan, observed)
 
 
 def check_units(names: list[str], members: Floats, observed: Floats, notes: Notes) -> None:

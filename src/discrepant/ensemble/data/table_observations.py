@@ -9,9 +9,11 @@ import pandas as pd
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
+from discrepant.ensemble.data.table_units import bare_name, units_column, units_of
 from discrepant.fields.options import OBSERVATIONS
 from discrepant.io.arrays import as_floats
 from discrepant.io.columns import (
+    as_label,
     describe_row,
     find_column,
     match_names,
@@ -21,6 +23,7 @@ from discrepant.io.columns import (
 )
 from discrepant.io.labels import is_bookkeeping
 from discrepant.io.quantities import Quantity
+from discrepant.io.tables import ColumnUnits
 
 _VALUE_NAMES = "observed", "observation", "observations", "obs", "value", "measured", "mean"
 
@@ -56,15 +59,15 @@ def arranged(
     table: pd.DataFrame, outputs: list[str], chosen: list[str], errors: list[str], notes: Notes
 ) -> tuple[Observations, list[str]]:
     """The observations as one row, and those of the chosen names that are still to be used."""
-    own = set(map(name_key, outputs))
-    known = own.union(map(name_key, chosen))
+    own = set(map(_key, outputs))
+    known = own.union(map(_key, chosen))
     labels = {
-        column: table[column].map(str)
+        column: table[column].astype(object).map(as_label)
         for column in table.columns
-        if table[column].dtype.kind != "f" and name_key(column) not in own
+        if table[column].dtype.kind != "f" and _key(column) not in own
     }
-    hits = {column: sum(name_key(x) in known for x in each) for column, each in labels.items()}
-    in_header = sum(name_key(column) in known for column in table.columns)
+    hits = {column: sum(_key(x) in known for x in each) for column, each in labels.items()}
+    in_header = sum(_key(column) in known for column in table.columns)
     if len(table) == 1 and (in_header > 1 or not any(hits.values())):
         return Observations(table), chosen
     if any(hits.values()):
@@ -72,7 +75,7 @@ def arranged(
         if (nameless := np.flatnonzero(table[key].isna())).size:
             raise InputError(f"The observation on {describe_row(table, nameless[0])} has no name.")
         by_output = table.drop(columns=key).set_axis(table.index)
-        names = list(table[key].map(str))
+        names = list(labels[key])
     elif in_header and (keys := [c for c in labels if not mostly_numbers(table[c])]):
         # The outputs are columns, and rows such as "mean" and "sd" are named.
         names = [column for column in table.columns if column != keys[0]]
@@ -88,7 +91,24 @@ def arranged(
     named = list(match_names(chosen, by_output.columns).items())
     value = named[0][1] if named else _value_column(by_output, errors, notes)
     row = pd.DataFrame([numbers(by_output, value)], columns=names)
+    row.attrs["units"] = _stated_units(table, by_output, value, names)
     return Observations(row, by_output), [name for name in chosen if name not in dict(named[:1])]
+
+
+def _key(name: str) -> str:
+    return name_key(bare_name(name))
+
+
+def _stated_units(
+    table: pd.DataFrame, by_output: pd.DataFrame, value: str, names: list[str]
+) -> ColumnUnits:
+    """From a column of units, or else from the heading of the values or of each output."""
+    if column := units_column(by_output.columns):
+        stated = list(map(str, by_output[column].fillna("")))
+    else:
+        common, own = units_of(table, value), table.attrs.get("units", {})
+        stated = [common or own.get(name, "") for name in names]
+    return ColumnUnits({name: unit for name, unit in zip(names, stated, strict=True) if unit})
 
 
 def _refuse_repeats(names: list[str]) -> None:
@@ -109,7 +129,7 @@ def _value_column(table: pd.DataFrame, errors: list[str], notes: Notes) -> str:
     ]
     if len(columns) == 1:
         return columns[0]
-    likely = [name for name in columns if name_key(name) in _VALUE_NAMES]
+    likely = [name for name in columns if _key(name) in _VALUE_NAMES]
     if len(likely) != 1:
         choice = f"one of {listing(map(repr, columns))}" if columns else "a column of numbers"
         raise InputError(f"Say with --obs-var which holds the observed values: {choice}.")

@@ -1,23 +1,21 @@
 """Which files belong to which members, and what the members are called."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from discrepant.core.errors import InputError, counted, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
+from discrepant.core.paths import WORD_BREAKS, distinct_names
 from discrepant.fields import cf
 from discrepant.fields.options import MAX_MEMBERS
 from discrepant.fields.sources.headers import Header
 from discrepant.fields.weights import as_text
-
-_SEPARATORS = re.compile(r"([/\\._ -])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +103,7 @@ def _grouped(
     From the end of the path, a word is ignored unless that would put two files that clash into one
     group. So no pattern of file names has to be known.
     """
-    words = [_SEPARATORS.split(header.name)[::-1] for header in headers]
+    words = [WORD_BREAKS.split(header.name)[::-1] for header in headers]
     groups = [[at] for at in range(len(headers))]
     ignored: set[int] = set()
     for position in range(0, max(map(len, words)), 2):
@@ -189,7 +187,7 @@ def _labels(
         return pd.RangeIndex(sum(sizes))
     names = [
         stem if size == 1 else f"{stem}/{label}"
-        for stem, size, each in zip(_differing(stems), sizes, own, strict=True)
+        for stem, size, each in zip(distinct_names(stems), sizes, own, strict=True)
         for label in (range(size) if each is None else as_text(each))
     ]
     return pd.Index(names, name="member")
@@ -204,19 +202,3 @@ def _own_labels(group: list[Header], dim: Hashable | None) -> np.ndarray | None:
             if str(name).lower() in cf.MEMBER_NAMES and header.entries[str(name)].dims == dims:
                 return values
     return None
-
-
-def _differing(paths: list[str]) -> list[str]:
-    """The words in which paths differ. A number keeps the word before it, as in run_007."""
-    words = [_SEPARATORS.split(path) for path in paths]
-    start = _alike_for(words)
-    after = _alike_for([each[start:][::-1] for each in words])
-    numbers = all("".join(each[start : start + 1]).isdigit() for each in words)
-    if numbers and start >= 2 and words[0][start - 1] in "_-" and words[0][start - 2].isalpha():
-        start -= 2
-    return ["".join(each[start : len(each) - after]) for each in words]
-
-
-def _alike_for(lists: list[list[str]]) -> int:
-    """The number of words with which all the lists begin."""
-    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False))))
