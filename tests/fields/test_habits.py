@@ -132,12 +132,57 @@ def test_dates_written_as_digits(make, matched, units, form, kind):
     assert_allclose(matched(make.members(record), record, seasons="DJF").members, 1077 / 90)
 
 
-@pytest.mark.parametrize("clock", ["", " 00:00:00 UTC", "T00:00:00Z", " 6:00 +6:00", " 0:0:0.0"])
+@pytest.mark.parametrize(
+    "clock",
+    [
+        "",
+        " 00:00:00 UTC",
+        "T00:00:00Z",
+        " 6:00 +6:00",
+        " 0:0:0.0",
+        " 0",
+        " 05:30 +0530",
+        "T09+09",
+        " 0:00 0:00",
+    ],
+)
 @pytest.mark.parametrize("since", ["since", "after"])
 def test_reference_times_as_udunits_allows_them(make, matched, since, clock):
     hours = dated(range(9), ("time", range(9), {"units": f"hours {since} 2000-1-1{clock}"}))
     observed = dated([2, 5], pd.to_datetime(["2000-01-01 02:00", "2000-01-01 05:00"]))
     assert_array_equal(matched(make.members(hours), observed).members[0], [2, 5])
+
+
+@pytest.mark.parametrize(
+    ("units", "per_hour"),
+    [
+        ("hours since 1999-12-31 18 -6", 1),
+        ("minutes since 1999-12-31 20:30:00 -3:30", 60),
+        ("ms since 1999-12-31T24:00", 3.6e6),
+        ("3 hours since 20000101", 1 / 3),
+    ],
+)
+def test_reference_times_with_hours_and_zones(make, matched, units, per_hour):
+    hours = dated(range(9), ("time", np.arange(9) * per_hour, {"units": units}))
+    observed = dated([2, 5], pd.to_datetime(["2000-01-01 02:00", "2000-01-01 05:00"]))
+    assert_array_equal(matched(make.members(hours), observed).members[0], [2, 5])
+    hours.time.attrs["units"] = "hours since 2000-01-01 00:00 EST"
+    with pytest.raises(InputError, match="EST"):
+        matched(make.members(hours), observed)
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["2000-01-31 23:00", "2000-01-31 24:00"],
+        ["2000-02-01T08:00+09:00", "2000-02-01T09:00:00+0900"],
+        pd.date_range("2000-01-31 18:00", periods=2, freq="h", tz="America/New_York"),
+        pd.period_range("2000-01-31 23:00", periods=2, freq="h"),
+    ],
+)
+def test_an_instant_however_it_is_spelt(make, matched, times):
+    hours = dated(range(48), pd.date_range("2000-01-31", periods=48, freq="h"))
+    assert_array_equal(matched(make.members(hours), dated([23, 24], times)).members[0], [23, 24])
 
 
 def test_a_date_variable_does_not_move_a_record_that_begins_in_january(make, matched):
@@ -253,6 +298,8 @@ def test_one_pressure_level_is_not_compared_with_another(make, matched):
 
     with pytest.raises(InputError, match=r"85000 Pa in the ensemble and 500 hPa"):
         matched(make.members(at("plev", 85000, "Pa")), at("level", 500, "hPa"))
+    with pytest.raises(InputError, match="10 m in the ensemble and 100 m"):
+        matched(make.members(at("height", 10, "m")), at("height", 100, "m"))
     assert "1.5 m" in matched(make.members(at("height", 1.5, "m")), at("height", 2, "m")).notes
 
 
@@ -292,5 +339,5 @@ def test_hybrid_levels_are_not_pressures(make, matched):
         return xr.DataArray([1.0, 2], {"lev": ("lev", values, {"units": "hPa", **attrs})}, name="t")
 
     model = levels([500, 992.5], long_name="hybrid level at midpoints")
-    with pytest.raises(InputError, match="Interpolate one side first"):
+    with pytest.raises(InputError, match="need their formula_terms"):
         matched(make.members(model), levels([500, 1000]))

@@ -173,7 +173,7 @@ def test_an_unstructured_grid_against_a_regular_one(make, matched):
     assert_allclose(result.members[0], expected)
     assert_allclose(result.observed, expected)
     with pytest.raises(InputError, match=r"unstructured or curvilinear.*--bands"):
-        matched(ensemble, observed)
+        matched(ensemble, unstructured(make.globe(12)))
     same = matched(ensemble, unstructured(field).isel(ncol=slice(None, None, -1)))
     assert_array_equal(same.members[0], same.observed)
 
@@ -212,14 +212,14 @@ def test_levels_are_matched_by_value_in_any_units_and_order(make, matched):
     pascals = {"plev": ("plev", [85000, 70000, 50000], {"units": "Pa"})}
     observed = xr.DataArray([8.5, 7.0, 5.0], pascals, name="t")
     result = matched(ensemble, observed)
-    assert list(result.observed.plev) == [85000, 50000]
-    assert_array_equal(result.members[0], [8.5, 5])
+    assert list(result.observed.plev) == [85000, 70000, 50000]
+    assert_array_equal(result.members[0, ::2], [8.5, 5])
     assert_array_equal(matched(ensemble, observed[2]).members, 5)
     assert_array_equal(matched(ensemble, observed, select="lev=400:600").members, 5)
     assert_array_equal(matched(ensemble, make.scalar(2.0), select={"lev": 200}).members, 2)
     with pytest.raises(InputError, match="--select lev=VALUE"):
         matched(ensemble, make.scalar())
-    with pytest.raises(InputError, match="200, 500 and 850 hPa"):
+    with pytest.raises(InputError, match="85000, 70000 and 50000 Pa"):
         matched(ensemble, observed, select="lev=50000")
 
 

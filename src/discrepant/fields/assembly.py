@@ -10,6 +10,7 @@ import xarray as xr
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
+from discrepant.fields.circle import unwrap
 from discrepant.fields.magnitude import check_magnitude
 from discrepant.fields.matched import Matched
 from discrepant.fields.planning import FieldPlan
@@ -35,6 +36,9 @@ def assemble(plan: FieldPlan, labels: pd.Index, workers: int | None, notes: Note
         pieces.append(reader.slab())
         start, one_sided = columns.stop, one_sided + reader.one_sided
     observed, area, errors = _labelled(pieces, plan, order)
+    if plan.is_direction:
+        unwrap(members, observed.values.ravel(), plan.units)
+        notes.add(f"{job.name} is a direction, and was compared on the circle.")
     _check(members, observed.values.ravel(), plan, notes)
     observed.values = _without_rounding(members, observed.values, plan)
     return Matched(

@@ -8,6 +8,7 @@ LINEAR = "mean", "point", "sum"
 """The methods whose values can be averaged."""
 
 _METHOD = re.compile(r"((?:[\w.-]+\s*:\s*)+)(\w+)((?:\s+(?:where|over|within)\s+\w+)*)")
+_HORIZONTAL = re.compile(r"area|[xy]|(r|grid_)?(lat|lon)(g?itude)?|ncol|n?cells?")
 _SPELLINGS = {
     **dict.fromkeys(["average", "avg", "averaged"], "mean"),
     **dict.fromkeys(["instantaneous", "instant", "snapshot"], "point"),
@@ -26,8 +27,10 @@ class CellMethods:
     over_step: str | None = None
     """Over one time step or, in a climatology, over its part of one year."""
     over_years: str | None = None
-    spatial: frozenset[str] = frozenset()
-    """The methods over anything but time, other than a mean or a point."""
+    over_area: str | None = None
+    """Other than a mean or a point."""
+    over_other: str | None = None
+    """The same for any other dimension, such as depth."""
     where: str | None = None
     """The part of each cell that counts, such as land."""
 
@@ -45,26 +48,19 @@ class CellMethods:
 
 def parse_cell_methods(text: str, times: Collection[str]) -> CellMethods:
     """`times` are the names by which the file may refer to time."""
-    of_time: dict[str, str] = {}
-    spatial, where = set(), None
+    found: dict[str, str] = {}
     for names, method, rest in _METHOD.findall(re.sub(r"\([^)]*\)", "", text).lower()):
         method, rest = _SPELLINGS.get(method, method), " ".join(rest.split())
         axes = set(re.findall(r"[\w.-]+", names))
         if part := re.search(r"where (\w+)", rest):
-            where = part[1]
-        if axes.difference(times) and method not in ("mean", "point"):
-            spatial.add(method)
+            found["where"] = part[1]
+        for axis in axes.difference(times) if method not in ("mean", "point") else ():
+            found["over_area" if _HORIZONTAL.fullmatch(axis) else "over_other"] = method
         if axes.isdisjoint(times):
             continue
         key = {"within days": "within_days", "over years": "over_years"}.get(rest, "over_step")
         # Tools append their own method to the file's: a mean of what were maxima.
-        if key == "over_step" and (earlier := of_time.get(key, method)) not in (method, *LINEAR):
-            of_time.setdefault("within_days", earlier)
-        of_time[key] = method
-    return CellMethods(
-        of_time.get("within_days"),
-        of_time.get("over_step"),
-        of_time.get("over_years"),
-        frozenset(spatial),
-        where,
-    )
+        if key == "over_step" and (earlier := found.get(key, method)) not in (method, *LINEAR):
+            found.setdefault("within_days", earlier)
+        found[key] = method
+    return CellMethods(**found)

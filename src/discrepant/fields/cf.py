@@ -23,14 +23,25 @@ _TIME_NAMES = {
     *("time", "times", "xtime", "valid_time", "time_counter", "date"),
     *("month", "months", "season"),
 }
-_VERTICAL_NAMES = {"lev", "ilev", "plev", "level", "levels", "pressure", "depth", "height", "z"}
+_VERTICAL_NAMES = {
+    *("lev", "ilev", "plev", "level", "levels", "pressure", "pres", "air_pressure"),
+    *("depth", "height", "altitude", "alt", "z"),
+}
 _STANDARD_NAMES = {"lat": "latitude", "lon": "longitude"}
 _NAMES = {
     "lat": re.compile(r"(nav_|[tcx]|geo|grid_center_)?lat(itude)?s?(cell|_rho)?"),
     "lon": re.compile(r"(nav_|[tcx]|geo|grid_center_)?lon(g|gitude)?s?(cell|_rho)?"),
 }
-_UNITS = {"lat": re.compile(r"degrees?_?n(orth)?"), "lon": re.compile(r"degrees?_?e(ast)?")}
+_UNITS = {
+    "lat": re.compile(r"degrees?+[_ ]?(n|north|s|south)"),
+    "lon": re.compile(r"degrees?+[_ ]?(e|east|w|west)"),
+}
+_BACKWARDS = re.compile(r"degrees?+[_ ]?(s|south|w|west)")
+_LENGTH = re.compile(r"k?m|(kilo)?met(er|re)s?")
 _BOUNDS = re.compile(r".*_(bnds|bounds|vertices)|(bounds|vertices)_.*")
+
+LAYERS = "expver"
+"""The dimension along which ERA5 puts its final and its preliminary values, each with gaps."""
 
 
 def bare(name: Hashable) -> str:
@@ -52,6 +63,8 @@ def direction(name: Hashable, variable: Variable) -> Direction | None:
     standard = attribute(variable, "standard_name")
     if standard.startswith(("grid_", "projection_")) or _BOUNDS.fullmatch(str(name)):
         return None
+    if _LENGTH.fullmatch(units_of(variable)):
+        return None
     for each in ("lat", "lon"):
         if variable.dtype.kind in "iuf" and (
             standard == _STANDARD_NAMES[each]
@@ -63,9 +76,11 @@ def direction(name: Hashable, variable: Variable) -> Direction | None:
 
 
 def degrees(variable: Variable, *, like: Variable | None = None) -> Floats:
-    """An angle's values. Bounds take their units from the coordinate that they are `like`."""
+    """An angle, northward or eastward. Bounds have the units of the coordinate `like`."""
     values = np.asarray(variable.values, float)
     units = units_of(variable if like is None else like).lower()
+    if _BACKWARDS.fullmatch(units):
+        return -values
     return np.degrees(values) if units.startswith("rad") else values
 
 
@@ -95,6 +110,7 @@ def is_vertical(name: Hashable, variable: Variable | None) -> bool:
         variable is not None
         and (
             attribute(variable, "axis") == "Z"
+            or attribute(variable, "standard_name") in _VERTICAL_NAMES
             or "positive" in variable.attrs
             or units_of(variable) in ("Pa", "hPa", "mb", "mbar", "millibar", "millibars")
         )
@@ -107,6 +123,18 @@ def follows_terrain(level: Variable) -> bool:
     return "formula_terms" in level.attrs or bool(re.search("hybrid|sigma", names))
 
 
+def formula_terms(level: Variable) -> dict[str, str]:
+    """The variable that stands for each term of a parametric vertical coordinate."""
+    pairs = re.findall(r"(\w+):\s*(\S+)", attribute(level, "formula_terms"))
+    return {term.lower(): name for term, name in pairs}
+
+
+def holds_names(variable: Variable) -> bool:
+    """Whether it could name stations and the like."""
+    is_text = variable.dtype.kind in "OSUT" and not holds_dates(variable)
+    return variable.ndim == 1 and (is_text or attribute(variable, "cf_role").endswith("_id"))
+
+
 def is_flag(variable: Variable) -> bool:
     return not variable.attrs.keys().isdisjoint(["flag_values", "flag_masks"])
 
@@ -115,7 +143,9 @@ def bounds_of(dataset: xr.Dataset, name: Hashable) -> Variable | None:
     """A coordinate's cell bounds, with the corners last. Files often name ones that they lack."""
     coordinate = dataset.variables[name]
     named = attribute(coordinate, "climatology"), attribute(coordinate, "bounds")
-    for candidate in (*named, f"{name}_bnds", f"{name}_bounds"):
+    habits = "{}_bnds", "{}_bounds", "{}_vertices", "bounds_{}", "vertices_{}"
+    scrip = str(name).replace("_center_", "_corner_")
+    for candidate in (*named, *(habit.format(name) for habit in habits), scrip):
         bounds = dataset.variables.get(candidate)
         if bounds is None or not set(coordinate.dims) < set(bounds.dims):
             continue

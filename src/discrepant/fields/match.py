@@ -16,6 +16,7 @@ from discrepant.fields.assembly import assemble
 from discrepant.fields.matched import Matched
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, Ancillary
 from discrepant.fields.planning import FieldRequest, plan_variable
+from discrepant.fields.sources.geometries import are_readings_of_a_map, readings_header
 from discrepant.fields.sources.headers import Header, read_headers, shown
 from discrepant.fields.sources.layouts import parse_selection
 from discrepant.fields.sources.members import Members, clash, find_members
@@ -25,6 +26,7 @@ from discrepant.fields.space.regions import Regions, parse_boxes, zonal_bands
 from discrepant.fields.times.matching import TimeRequest
 from discrepant.fields.times.seasons import ANY_PERIOD, parse_period, parse_seasons
 from discrepant.fields.unit_matching import check_overrides, parse_overrides
+from discrepant.fields.zeros import refuse_suspect_zeros
 from discrepant.io.gridded import GriddedSource, Origin, opened, origins
 from discrepant.io.missing import Missing
 
@@ -47,14 +49,17 @@ def match(
     request = _request(options, ancillary, notes)
     runs, seen = _headers(ensemble, observations, options, workers, notes)
     pairs = choose_variables(runs, seen, options, notes, ancillary)
-    runs = _holding(runs, [name for pair in pairs for name in pair.ensemble.inputs], notes)
-    members = _members(runs, seen, pairs, options, notes)
+    names = _with_terms([name for pair in pairs for name in pair.ensemble.inputs], runs)
+    runs = _holding(runs, names, notes)
+    members = _members(runs, names, seen, pairs, options, notes)
     if not texts(options.get("variables")):
         pairs = _varying(pairs, members, notes)
     _check_names(request, pairs, members, seen)
     _refuse_leads(runs[0], seen[0])
     plans = [plan_variable(pair, members, seen, request, notes) for pair in pairs]
     admit(len(members.labels), sum(math.prod(plan.sizes.values()) for plan in plans))
+    for plan in plans:
+        refuse_suspect_zeros(plan.job)
     matched = [assemble(plan, members.labels, workers, notes) for plan in plans]
     if lost := [f"{counted(e.one_sided, 'cell')} of {e.name}" for e in matched if e.one_sided]:
         notes.add(f"Left out {listing(lost)}, where only one side has a value.")
@@ -121,7 +126,10 @@ def _headers(
         return runs, read_headers([_by_position(observations, runs, options)])
     observed = origins(observations)
     files = _each_once(origins(ensemble), observed, notes)
-    seen = read_headers(observed, workers=workers)
+    if are_readings_of_a_map(observed[0], files[0]):
+        seen = [readings_header(observed, notes)]
+    else:
+        seen = read_headers(observed, workers=workers)
     named = texts(options.get("variables")) or {name for header in seen for name in header.entries}
     return read_headers(files, mentions=" ".join(named), workers=workers), seen
 
@@ -140,6 +148,19 @@ def _each_once(runs: list[Origin], observed: list[Origin], notes: Notes) -> list
         first = next(path for path in distinct if path.resolve() in theirs)
         notes.add(f"Left {shown(first)} out of the ensemble, because it holds the observations.")
     return kept or list(distinct)
+
+
+def _with_terms(names: Sequence[str], headers: Sequence[Header]) -> list[str]:
+    """The names, and those that their hybrid levels need from other files, such as `ps`."""
+    terms = (
+        term
+        for entries in {id(header.entries): header.entries for header in headers}.values()
+        for name in entries.keys() & names
+        for dim in entries.keys() & entries[name].dims
+        for term in entries[dim].terms
+        if term not in entries
+    )
+    return list(dict.fromkeys([*names, *terms]))
 
 
 def _holding(headers: list[Header], names: Sequence[str], notes: Notes) -> list[Header]:
@@ -176,6 +197,7 @@ def _by_position(
 
 def _members(
     runs: Sequence[Header],
+    names: Sequence[str],
     seen: Sequence[Header],
     pairs: Sequence[Pair],
     options: ComparisonOptions,
@@ -189,7 +211,6 @@ def _members(
         )
     entries = (each.entries[name] for each in seen for name in observed if name in each.entries)
     dims = {dim for entry in entries for dim in entry.dims}
-    names = list(dict.fromkeys(name for pair in pairs for name in pair.ensemble.inputs))
     return find_members(runs, names, options.get("member_dim"), dims, notes)
 
 

@@ -10,6 +10,8 @@ OBSERVATIONS = "the observations"
 
 MAX_MEMBERS = 50_000
 MAX_CELLS = 20_000_000
+BLOCK = 2**22
+"""The number of values to read at once."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,41 +4,45 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from discrepant.core.arrays import Variable
+from discrepant.core.arrays import Integers, Variable
 from discrepant.core.errors import InputError, counted, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.core.options import Field
+from discrepant.fields.declarations import check_cell_methods, is_direction
 from discrepant.fields.options import ENSEMBLE, MAX_CELLS, OBSERVATIONS, Ancillary
-from discrepant.fields.sources import layouts
+from discrepant.fields.sides import SideFiles, read_side
+from discrepant.fields.sources.grid_files import with_grid_file
 from discrepant.fields.sources.headers import Header, read_headers
-from discrepant.fields.sources.layouts import FieldLayout
+from discrepant.fields.sources.layouts import FieldLayout, selected
+from discrepant.fields.sources.levels import level_pair
 from discrepant.fields.sources.members import Members
-from discrepant.fields.sources.reading import Recipe
-from discrepant.fields.sources.records import Record, Recorder, refuse_unlike_steps
+from discrepant.fields.sources.pairing import paired, with_shared_grid
+from discrepant.fields.sources.reading import Recipe, Sampling
+from discrepant.fields.sources.records import Record, refuse_unlike_steps
 from discrepant.fields.sources.variables import Pair
-from discrepant.fields.space.masks import with_areas
+from discrepant.fields.space.interpolation import Interpolation
 from discrepant.fields.space.plan import SpacePlan, plan_space
+from discrepant.fields.space.points import sampled_cells
 from discrepant.fields.space.regions import Regions
+from discrepant.fields.space.vertical import si_factor
 from discrepant.fields.streaming import Job
 from discrepant.fields.times.matching import TimeRequest, plan_time
-from discrepant.fields.times.plan import TimePlan
+from discrepant.fields.times.plan import TimePlan, one_step
+from discrepant.fields.times.readings import steps_at
+from discrepant.fields.times.stamps import Stamps
 from discrepant.fields.times.timelines import Timeline
 from discrepant.fields.unit_matching import (
     SideUnits,
     error_conversion,
     labels_of,
     refuse_unlike_totals,
-    side_units,
 )
-from discrepant.io.gridded import opened
 from discrepant.io.missing import Missing
-
-MAX_STEP = 100_000_000
-"""Values of one member at one time, as read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,27 +69,7 @@ class FieldPlan:
     """The observations' own order of dimensions."""
     units: str
     sides: tuple[SideUnits, SideUnits]
-
-
-@dataclass(frozen=True, eq=False)
-class _Side:
-    """What one side's files hold of a variable."""
-
-    records: list[Record]
-    layout: FieldLayout
-    units: SideUnits
-    member_dim: Hashable | None
-    chunk: int
-    """The number of members that the files store together."""
-    file_order: tuple[Hashable, ...]
-    missing: Missing
-
-    def recipe(self, layout: FieldLayout, units: str, other: _Side, notes: Notes) -> Recipe:
-        conversions, final = self.units.conversions(units, other.units, notes)
-        formula = self.units.expression.formula
-        return Recipe(
-            self.units.place, layout, self.member_dim, conversions, formula, self.missing, final
-        )
+    is_direction: bool
 
 
 def plan_variable(
@@ -97,27 +81,56 @@ def plan_variable(
 ) -> FieldPlan:
     errors = [each for each in request.ancillary if each.variable in (None, pair.name)]
     files = [*observations, *_error_headers(errors, observations)]
-    runs = _side(ENSEMBLE, pair, members.groups, members.dim, [], request, notes)
-    seen = _side(OBSERVATIONS, pair, [files], None, [each.name for each in errors], request, notes)
-    (record,), counts = seen.records, [members.count(group) for group in members.groups]
+    read_runs = partial(
+        read_side, ENSEMBLE, pair.name, pair.ensemble, members.groups, members.dim, request.units
+    )
+    runs, sizes_of_error = read_runs(notes), [each.name for each in errors]
+    seen = read_side(
+        OBSERVATIONS,
+        pair.name,
+        pair.observed,
+        [files],
+        None,
+        request.obs_units,
+        notes,
+        sizes_of_error,
+    )
     refuse_unlike_steps(runs.records)
     refuse_unlike_totals(runs.units, seen.units)
 
     ours, theirs = _prepared(runs.layout, seen.layout, request, notes)
-    space = plan_space(ours.grid, theirs.grid, request.regions, notes)
-    ours, theirs, levels = layouts.paired(ours, theirs, pair.name, notes)
-    time = _plan_time(runs.records, counts, record.timeline, members, request.time, notes)
-    sizes, coords = _compared_cells(pair.name, time, levels, space)
+    sampled = sampled_cells(ours.grid, theirs.grid, notes)
+    grids = (ours.grid, theirs.grid) if sampled is None else (sampled[1], sampled[1])
+    space = plan_space(*grids, request.regions, notes)
+    pairing = paired(ours, theirs, pair.name, notes)
+    if (levels := pairing.levels) is not None and levels.terms:
+        runs = read_runs(notes, list(levels.terms.values()))
+        levels = _with_factors(levels, runs.records[0])
+
+    runs, seen = runs.like(seen, notes), seen.like(runs, notes)
+    (record,), counts = seen.records, [members.count(group) for group in members.groups]
+    readings, sampling = observations[0].readings, None
+    if sampled is not None:
+        sampling = _sampling(sampled[0], ours, runs.records, readings, request.time, notes)
+    if readings is None:
+        time = _plan_time(runs.records, counts, record.timeline, members, request.time, notes)
+    elif sampling is None:
+        raise InputError(f"The readings of {pair.name} need an ensemble on a map.")
+    else:
+        time = one_step(each.timeline for each in (*runs.records, record))
+    sizes, coords = _compared_cells(pair.name, time, pairing.shared, space)
     if errors and (time.averages or space.averages):
         notes.add("Errors were averaged like the observations, as though they were fully shared.")
 
-    units = seen.units.units or runs.units.units
-    running = runs.recipe(ours, units, seen, notes)
-    observing = seen.recipe(theirs, units, runs, notes)
+    sides, units = (runs.units, seen.units), seen.units.units or runs.units.units
+    check_cell_methods(sides, notes, regridded=space.regrids, interpolated=levels is not None)
+    blended = space.regrids or space.averages or levels or (sampling and sampling.blends)
+    running = runs.recipe(pairing.ensemble, units, seen, request.missing, notes)
+    observing = seen.recipe(pairing.observed, units, runs, request.missing, notes)
     job = Job(
         name=pair.name,
         records=list(zip(runs.records, counts, strict=True)),
-        recipe=running,
+        recipe=replace(running, levels=levels, sampling=sampling),
         observed=(record, observing),
         errors={each.name: _error_recipe(each, observing, seen, units, notes) for each in errors},
         time=time,
@@ -125,26 +138,8 @@ def plan_variable(
         dtype=np.dtype(np.float32 if runs.units.is_single else float),
         chunk=runs.chunk,
     )
-    return FieldPlan(job, sizes, coords, seen.file_order, units, (runs.units, seen.units))
-
-
-def _side(
-    place: str,
-    pair: Pair,
-    groups: Sequence[Sequence[Header]],
-    member_dim: Hashable | None,
-    errors: Sequence[str],
-    request: FieldRequest,
-    notes: Notes,
-) -> _Side:
-    is_ensemble = place == ENSEMBLE
-    expression = pair.ensemble if is_ensemble else pair.observed
-    names, recorder = expression.inputs, Recorder(place, notes)
-    records = [recorder.record(group, [*names, *errors]) for group in groups]
-    layout, chunk, file_order = _layout(records[0], names, member_dim, place, notes)
-    overrides = request.units if is_ensemble else request.obs_units
-    units = side_units(place, pair.name, expression, records, overrides)
-    return _Side(records, layout, units, member_dim, chunk, file_order, request.missing)
+    on_circle = is_direction(pair.name, sides, averaged=time.averages or bool(blended))
+    return FieldPlan(job, sizes, coords, seen.file_order, units, sides, on_circle)
 
 
 def _compared_cells(
@@ -170,44 +165,53 @@ def _error_headers(errors: Sequence[Ancillary], observations: Sequence[Header]) 
         if each.values is None and each.name not in known:
             fields = [name for header in observations for name in header.fields]
             raise unknown_name(each.name, fields, kind="variable", place=OBSERVATIONS)
+        if each.values is not None and observations[0].readings is not None:
+            raise InputError("Give the errors of readings as a variable beside them, by its name.")
         if each.values is not None and each.name in known:
             raise InputError(f"The observations already have a variable called {each.name}.")
     given = [e.values.to_dataset(name=e.name) for e in errors if e.values is not None]
     return [replace(header, name="the error") for header in read_headers(given)]
 
 
-def _layout(
-    record: Record, names: Sequence[str], member_dim: Hashable | None, place: str, notes: Notes
-) -> tuple[FieldLayout, int, tuple[Hashable, ...]]:
-    """The layout of the input with most cells, its members to a chunk, and all its dimensions."""
-    found = []
-    for name in names:
-        piece = record.tracks[name].pieces[0]
-        apart = member_dim, piece.time_dim
-        with opened(piece.origin) as dataset:
-            variable = dataset.variables[name]
-            cells = math.prod(size for dim, size in variable.sizes.items() if dim not in apart)
-            refuse_above(MAX_STEP, cells, f"values of {name} at one time")
-            stored = variable.encoding.get("preferred_chunks", {}).get(member_dim, 1)
-            chunk = np.max(variable.chunksizes.get(member_dim, stored))
-            layout = layouts.read_layout(dataset, name, apart, place, notes)
-            found.append((cells, member_dim in variable.dims, (layout, int(chunk), variable.dims)))
-    if member_dim is not None and not any(varies for _, varies, _ in found):
-        raise InputError(f"{listing(names)} in the ensemble does not vary along {member_dim}.")
-    return max(found, key=lambda each: each[:2])[2]
-
-
 def _prepared(
     ours: FieldLayout, theirs: FieldLayout, request: FieldRequest, notes: Notes
 ) -> tuple[FieldLayout, FieldLayout]:
-    ours, theirs = (replace(e, grid=with_areas(e.grid, request.cell_areas)) for e in (ours, theirs))
-    ours, theirs = layouts.with_shared_grid(ours, theirs, notes)
+    ours, theirs = (with_grid_file(each, request.cell_areas, notes) for each in (ours, theirs))
+    ours, theirs = with_shared_grid(ours, theirs, notes)
     for dim, wanted in request.selection.items():
-        if dim in ours.others:
-            ours = layouts.selected(ours, dim, wanted, ENSEMBLE, notes)
+        levels = level_pair(ours, theirs)
+        if levels and levels.ours.dim == dim and levels.theirs.dim is not None:
+            # The ensemble keeps its levels, to interpolate between.
+            own = levels.theirs.factor if levels.ours.formula else levels.ours.factor
+            factor = levels.theirs.factor / own
+            theirs = selected(theirs, levels.theirs.dim, wanted, OBSERVATIONS, notes, factor)
+        elif dim in ours.others:
+            ours = selected(ours, dim, wanted, ENSEMBLE, notes)
         elif dim in theirs.others:
-            theirs = layouts.selected(theirs, dim, wanted, OBSERVATIONS, notes)
+            theirs = selected(theirs, dim, wanted, OBSERVATIONS, notes)
     return ours, theirs
+
+
+def _with_factors(levels: Interpolation, record: Record) -> Interpolation:
+    factors = {
+        term: si_factor(record.tracks[name].pieces[0].entry.units)
+        for term, name in levels.terms.items()
+    }
+    return replace(levels, factors={**factors, **levels.factors})
+
+
+def _sampling(
+    cells: Integers,
+    layout: FieldLayout,
+    records: Sequence[Record],
+    readings: Stamps | None,
+    request: TimeRequest,
+    notes: Notes,
+) -> Sampling | None:
+    if readings is None:
+        return None if np.array_equal(cells, np.arange(layout.cells[1])) else Sampling(cells)
+    lines = dict.fromkeys(record.timeline for record in records)
+    return Sampling(cells, {line: steps_at(line, readings, request, notes) for line in lines})
 
 
 def _plan_time(
@@ -234,7 +238,7 @@ def _plan_time(
 
 
 def _error_recipe(
-    error: Ancillary, recipe: Recipe, seen: _Side, units: str, notes: Notes
+    error: Ancillary, recipe: Recipe, seen: SideFiles, units: str, notes: Notes
 ) -> Recipe:
     name, squared = error.name, error.squared
     changes = {

@@ -12,15 +12,12 @@ import numpy as np
 
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.core.notes import Notes
+from discrepant.fields.options import BLOCK
 from discrepant.fields.sources.reading import Reader, Recipe
 from discrepant.fields.sources.records import Record
 from discrepant.fields.space.plan import SpaceSide
+from discrepant.fields.times.plan import COMPLETE
 from discrepant.fields.weights import Means, Weights, normalised, ratio, summing
-
-BLOCK = 2**22
-"""The number of values to read at once."""
-COMPLETE = 0.95
-"""The share of its time that a mean needs. A month in twelve is too much to lose."""
 
 _MOST_STEPS = 1024
 

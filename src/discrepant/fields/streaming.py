@@ -13,12 +13,13 @@ from discrepant.core.errors import InputError, counted
 from discrepant.core.executor import run_tasks
 from discrepant.core.notes import Notes
 from discrepant.core.progress import progress_bar
-from discrepant.fields.reduction import BLOCK, COMPLETE, Reduced, Reduction, Share, reduce_members
+from discrepant.fields.options import BLOCK
+from discrepant.fields.reduction import Reduced, Reduction, Share, reduce_members
 from discrepant.fields.sources.reading import Recipe
 from discrepant.fields.sources.records import Record
 from discrepant.fields.space.plan import SpacePlan
 from discrepant.fields.spill import Spilled
-from discrepant.fields.times.plan import TimePlan
+from discrepant.fields.times.plan import COMPLETE, TimePlan
 
 IN_MEMORY = 2**28
 """Bytes of members' values above which they go to a temporary file."""
@@ -58,7 +59,7 @@ class Slab:
 
 def time_slabs(job: Job) -> list[TimePlan]:
     """The compared times, in runs that are small enough to hold for one member."""
-    per_time = max(int(np.prod(recipe.cells)) for recipe in (job.recipe, job.observed[1]))
+    per_time = max(recipe.size for recipe in (job.recipe, job.observed[1]))
     length = max(1, BLOCK // per_time)
     return [job.time.between(start, start + length) for start in range(0, job.time.count, length)]
 
@@ -189,4 +190,4 @@ class SlabReader:
             yield from run_tasks(reduce_members, wave, workers=self._workers)
 
     def _size(self, times: int) -> int:
-        return times * int(np.prod(self._job.recipe.cells))
+        return times * self._job.recipe.size

@@ -113,3 +113,10 @@ def as_text(labels: np.ndarray) -> list[str]:
     """Labels without the bytes and padding that classic NetCDF files give them."""
     decoded = (v.decode(errors="replace") if isinstance(v, bytes) else v for v in labels.ravel())
     return [str(label).strip() for label in decoded]
+
+
+def is_count(labels: np.ndarray) -> bool:
+    """Whether labels only number their positions, from 0 or from 1."""
+    if labels.dtype.kind not in "iuf" or not labels.size:
+        return False
+    return labels[0] in (0, 1) and bool((np.diff(labels) == 1).all())

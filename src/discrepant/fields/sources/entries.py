@@ -40,6 +40,8 @@ class Entry:
     """Which way a flux counts, "up" or "down", if the file says."""
     bearing: str | None
     """For a direction: "from", "to", or "" if the file does not say which."""
+    terms: tuple[str, ...]
+    """For a hybrid level or the like: the variables that say where it lies."""
 
 
 def read_entry(name: Hashable, variable: Variable, times: Collection[str]) -> Entry:
@@ -53,7 +55,7 @@ def read_entry(name: Hashable, variable: Variable, times: Collection[str]) -> En
         or cf.attribute(variable, "GRIB_stepType") == "accum"
         or bool(_RAIN.search(said) and _DEPTH.fullmatch(units))
     )
-    is_spread = not _SPREADS.isdisjoint([*methods.of_time, *methods.spatial])
+    is_spread = not _SPREADS.isdisjoint([*methods.of_time, methods.over_area, methods.over_other])
     scale = cf.attribute(variable, "units_metadata").removeprefix("temperature:").strip()
     is_difference = is_spread or bool(_DIFFERENCE.search(said))
     return Entry(
@@ -68,6 +70,7 @@ def read_entry(name: Hashable, variable: Variable, times: Collection[str]) -> En
         is_flag=cf.is_flag(variable),
         positive=cf.attribute(variable, "positive").lower(),
         bearing=None if is_spread else _bearing(f"{said} {name}", units),
+        terms=tuple(cf.formula_terms(variable).values()),
     )
 
 

@@ -46,6 +46,8 @@ class Header:
     """The values of each coordinate that might name the members."""
     traits: dict[str, tuple[Hashable | None, np.ndarray]]
     """Each variable that might be a setting of the members, with its only dimension, if any."""
+    readings: Stamps | None = None
+    """The time of each cell, where each has its own."""
 
     def stamps_of(self, name: str) -> Stamps | None:
         """A variable's time axis. Without one, the file's only time is taken to be its time."""

@@ -150,7 +150,7 @@ def _member_dim(
         dim
         for dim in dims
         if header.sizes[dim] > 1
-        and dim not in (*observed_dims, *header.stamps, *header.horizontal)
+        and dim not in (*observed_dims, *header.stamps, *header.horizontal, cf.LAYERS)
         and not cf.is_vertical(dim, None)
         and not (dim in header.entries and header.entries[str(dim)].units.startswith("deg"))
     ]

@@ -13,6 +13,7 @@ from discrepant.core.notes import Notes
 from discrepant.fields.sources.entries import Entry
 from discrepant.fields.sources.headers import Header
 from discrepant.fields.times.interpreting import of_one_season, timeline
+from discrepant.fields.times.resampling import Resampling
 from discrepant.fields.times.stamps import Stamps, joined
 from discrepant.fields.times.timelines import Series, Steps, Timeline
 from discrepant.io.gridded import Origin
@@ -41,8 +42,14 @@ class Track:
 @dataclass(frozen=True, eq=False)
 class Record:
     tracks: Mapping[str, Track]
-    """One for each variable to be read, all with the steps of `timeline`."""
-    timeline: Timeline
+    """One for each variable to be read, all with the steps of `stored`."""
+    stored: Timeline
+    stages: tuple[Resampling, ...] = ()
+    """What makes the other side's statistic, such as a daily maximum, from the stored steps."""
+
+    @property
+    def timeline(self) -> Timeline:
+        return self.stages[-1].timeline if self.stages else self.stored
 
 
 class Recorder:
@@ -54,15 +61,20 @@ class Recorder:
         self._joins: dict[Hashable, tuple[Stamps, Integers, Integers]] = {}
 
     def record(self, headers: Sequence[Header], names: Sequence[str]) -> Record:
-        found = {name: self._track(headers, name) for name in names}
+        """What the first variable's files all hold, such as surface pressure, comes from them."""
+        holders = [header for header in headers if names[0] in header.entries]
+        found = {
+            name: self._track(holders if _all_hold(holders, name) else headers, name)
+            for name in names
+        }
         timed = [stamps for _, stamps in found.values() if stamps is not None]
         stamps = self._common([each for each in timed if each.dim is not None] or timed[:1])
         tracks = {name: _at(track, own, stamps) for name, (track, own) in found.items()}
-        holders = [header for header in headers if names[0] in header.entries]
         season = holders[0].season if len({header.season for header in holders}) == 1 else None
-        key = season, stamps and stamps.fingerprint
+        method = holders[0].entries[names[0]].methods.over_step
+        key = season, method, stamps and stamps.fingerprint
         if key not in self._timelines:
-            self._timelines[key] = timeline(stamps, season, self._place, self._notes)
+            self._timelines[key] = timeline(stamps, season, self._place, self._notes, method)
         line = self._timelines[key]
         files = [header.origin.name for header in holders if isinstance(header.origin, Path)]
         if isinstance(line, Series) and 1 < len(line.bounds) == sum("_climo" in f for f in files):
@@ -156,6 +168,10 @@ def refuse_unlike_steps(records: Sequence[Record]) -> None:
             for days in (max(steps), min(steps))
         )
         raise InputError(f"{long}, and {short}. Give the files of one kind of output.")
+
+
+def _all_hold(headers: Sequence[Header], name: str) -> bool:
+    return bool(headers) and all(name in header.entries for header in headers)
 
 
 def _at(track: Track, own: Stamps | None, stamps: Stamps | None) -> Track:

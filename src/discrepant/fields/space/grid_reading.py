@@ -1,5 +1,6 @@
 """Finding the horizontal grid that a variable lies on."""
 
+import re
 from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
@@ -18,6 +19,7 @@ from discrepant.fields.space.axes import (
 )
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered
 from discrepant.fields.space.sphere import polygon_areas, spanned_areas, unrotated
+from discrepant.fields.weights import as_text
 
 _ROTATED = "rotated_latitude_longitude"
 
@@ -41,13 +43,17 @@ def read_grid(
     axes: dict[str, GridAxis] = {}
     kept: dict[Hashable, Integers] = {}
     found_for: dict[cf.Direction, Hashable | None] = {"lat": lat, "lon": lon}
+    mean_longitude = None
     for direction, found in found_for.items():
-        if found is not None and not _is_averaged(dataset, variable, found):
+        if found is not None and _is_averaged(dataset, variable, found):
+            if direction == "lon":
+                mean_longitude = cf.degrees(dataset.variables[found]).item()
+        elif found is not None:
             axis, positions = _axis(dataset, found, direction, place, notes)
             axes[direction] = axis
             if axis.dim is not None:
                 kept[axis.dim] = positions
-    return Rectilinear(**axes), kept
+    return Rectilinear(axes.get("lat"), axes.get("lon"), mean_longitude), kept
 
 
 def with_plain_places(dataset: xr.Dataset, apart: Collection[Hashable], place: str) -> xr.Dataset:
@@ -56,11 +62,16 @@ def with_plain_places(dataset: xr.Dataset, apart: Collection[Hashable], place: s
     Joining files repeats them for each member, and WRF does so for each time; those are `apart`.
     A regular grid may also be written with both in two dimensions.
     """
+    for name in ("latCell", "lonCell", "latVertex", "lonVertex"):  # MPAS leaves radians unsaid
+        if name in dataset.variables and not cf.units_of(dataset.variables[name]):
+            dataset = dataset.assign({name: dataset[name].assign_attrs(units="rad")})
     places = {key: each for key, each in dataset.variables.items() if cf.direction(key, each)}
     fixed = {}
     for key, each in places.items():
         along = [dim for dim in each.dims if dim in apart]
-        if 0 < len(along) < each.ndim:
+        if along and len(along) == each.ndim and np.ptp(each.values) <= SAME_PLACE:
+            fixed[key] = each.isel(dict.fromkeys(along, 0))
+        elif 0 < len(along) < each.ndim:
             fixed[key], last = (each.isel(dict.fromkeys(along, at)) for at in (0, -1))
             if (abs(fixed[key].values - last.values) > SAME_PLACE).any():
                 raise InputError(f"{key} in {place} changes along {listing(along)}. Regrid first.")
@@ -98,10 +109,18 @@ def _is_latitude_axis(variable: Variable) -> bool:
 
 
 def _is_averaged(dataset: xr.Dataset, variable: Variable, name: Hashable) -> bool:
-    """Whether a single value is only what an average over the axis left behind."""
+    """Whether a single value is only what a mean over the axis left behind, with no extent."""
     coordinate = dataset.variables[name]
+    if coordinate.size != 1:
+        return False
+    bounds = cf.bounds_of(dataset, name)
+    if bounds is not None and not cf.attribute(bounds, "cell_methods"):  # NCO averages them too
+        return False
     methods = " ".join(cf.attribute(each, "cell_methods") for each in (variable, coordinate))
-    return coordinate.size == 1 and (f"{name}: mean" in methods or "longitude: mean" in methods)
+    word = "latitude" if cf.direction(name, coordinate) == "lat" else "longitude"
+    declared = re.search(rf"\b({re.escape(str(name))}|{word}):( \w+:)* (?!point)\w+( |$)", methods)
+    by_cdo = re.search("zonmean|fldmean", str(dataset.attrs.get("history")))
+    return bool(declared or (by_cdo and coordinate.values == 0))
 
 
 def _axis(
@@ -145,20 +164,49 @@ def _scattered(
     area = None
     if (name := cf.area_name(dataset, variable)) is not None:
         area = cell_areas(dataset.variables[name], dims)
-    corners = [cf.bounds_of(dataset, name) for name in (lat, lon)]
-    if area is None and corners[0] is not None and corners[1] is not None:
-        rows = (
-            cf.degrees(each.transpose(*dims, ...), like=like).reshape(len(latitudes), -1)
-            for each, like in zip((corners[0], corners[1]), coordinates, strict=True)
-        )
-        if (area := _shares(polygon_areas(*rows))) is not None:
-            notes.add(f"Cell areas of {place} were computed from the cells' corners.")
+    corners = _corners(dataset, lat, lon, dims)
+    if area is None and corners and (area := _shares(polygon_areas(*corners))) is not None:
+        notes.add(f"Cell areas of {place} were computed from the cells' corners.")
     sizes = {dim: variable.sizes[dim] for dim in dims}
     if area is None and len(sizes) == 2 and min(shape := tuple(sizes.values())) > 2:
         spanned = spanned_areas(latitudes.reshape(shape), longitudes.reshape(shape))
         if spanned is not None and (area := _shares(spanned.ravel())) is not None:
             notes.add(f"Cell areas of {place} were computed from the spacing of the cells.")
-    return Scattered(sizes, (latitudes, longitudes), area, _labels(dataset, dims))
+    labels = _labels(dataset, dims)
+    named = "featureType" in dataset.attrs or any(map(cf.holds_names, labels.values()))
+    are_points = named and area is None and len(dims) == 1
+    return Scattered(sizes, (latitudes, longitudes), area, labels, corners, are_points)
+
+
+def _corners(
+    dataset: xr.Dataset, lat: Hashable, lon: Hashable, dims: Sequence[Hashable]
+) -> tuple[Floats, Floats] | None:
+    """A row a cell, padded with NaN: from CF's bounds, or from a mesh's table of vertices."""
+    variables = dataset.variables
+    found = [
+        cf.degrees(bounds.transpose(*dims, ...), like=variables[name]).reshape(-1, bounds.shape[-1])
+        for name in (lat, lon)
+        if (bounds := cf.bounds_of(dataset, name)) is not None and bounds.shape[-1] > 2
+    ]
+    if len(found) == 2:
+        return found[0], found[1]
+    meshes = [("verticesOnCell", ["latVertex", "lonVertex"], 1)]  # MPAS, then UGRID
+    for each in variables.values():
+        if (table := cf.attribute(each, "face_node_connectivity")) in variables:
+            nodes = [n for n in cf.attribute(each, "node_coordinates").split() if n in variables]
+            nodes.sort(key=lambda name: cf.direction(name, variables[name]) != "lat")
+            meshes.append((table, nodes, int(variables[table].attrs.get("start_index", 0))))
+    for table, nodes, first in meshes:
+        if len(nodes) != 2 or not {table, *nodes} <= set(variables):
+            continue
+        if len(dims) == 1 and dims[0] in variables[table].dims:
+            at = np.nan_to_num(variables[table].transpose(*dims, ...).values - 1.0 * first, nan=-1)
+            if "nEdgesOnCell" in variables:
+                at[np.arange(at.shape[1]) >= variables["nEdgesOnCell"].values[:, None]] = -1
+            lats, lons = (np.append(cf.degrees(variables[name]), np.nan) for name in nodes)
+            rows = np.where((at >= 0) & (at < len(lats)), at, -1).astype(int)
+            return lats[rows], lons[rows]
+    return None
 
 
 def cell_areas(area: Variable, dims: Sequence[Hashable]) -> Floats | None:
@@ -175,11 +223,17 @@ def _shares(areas: Floats) -> Floats | None:
 
 
 def _labels(dataset: xr.Dataset, dims: Sequence[Hashable]) -> dict[Hashable, Variable]:
-    return {
-        dim: xr.Variable((dim,), dataset.variables[dim].values)
-        for dim in dims
-        if dim in dataset.variables and dim not in ("lat", "lon")
-    }
+    """The dimensions' own coordinates, and each station's or reading's name, time and level."""
+    labels = {}
+    for key, each in dataset.variables.items():
+        if each.ndim != 1 or each.dims[0] not in dims or key in ("lat", "lon"):
+            continue
+        tells = key in dataset.coords and (cf.holds_dates(each) or cf.is_vertical(key, each))
+        if key in dims or tells or cf.holds_names(each):
+            values = np.array(as_text(each.values)) if each.dtype.kind == "S" else each.values
+            kept = {k: v for k, v in each.attrs.items() if k in ("units", "cf_role")}
+            labels[key] = xr.Variable(each.dims, values, kept)
+    return labels
 
 
 def _rotated(dataset: xr.Dataset, variable: Variable) -> Scattered | None:

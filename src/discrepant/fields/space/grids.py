@@ -8,12 +8,13 @@ import numpy as np
 import xarray as xr
 from scipy import sparse
 
-from discrepant.core.arrays import Floats, Integers, Variable
+from discrepant.core.arrays import Booleans, Floats, Integers, Variable
 from discrepant.core.errors import InputError
 from discrepant.fields.space.axes import GridAxis
-from discrepant.fields.space.sphere import nearest, unit_vectors
+from discrepant.fields.space.sphere import nearest, tree_of, unit_vectors
 from discrepant.fields.weights import Weights
 
+_LEAST_MESH = 500
 _UNITS = {"lat": {"units": "degrees_north"}, "lon": {"units": "degrees_east"}}
 
 
@@ -23,6 +24,8 @@ class Rectilinear:
 
     lat: GridAxis | None = None
     lon: GridAxis | None = None
+    mean_longitude: float | None = None
+    """What is left of longitude after a mean over it whose bounds are not stated."""
 
     @property
     def axes(self) -> list[GridAxis]:
@@ -83,6 +86,24 @@ class Scattered:
     """Each cell's share of the grid, if that is known."""
     labels: dict[Hashable, Variable] = field(default_factory=dict)
     """The coordinates of its dimensions, such as the names of stations."""
+    corners: tuple[Floats, Floats] | None = None
+    """The latitudes and longitudes of each cell's corners, a row a cell."""
+    are_points: bool = False
+    """Whether the file says that these are stations or readings, which have no extent."""
+
+    @property
+    def is_mesh(self) -> bool:
+        """Whether the cells tile a region. Unnamed stations are few, and a model's columns many."""
+        many = len(self.places[0]) >= _LEAST_MESH and not self.are_points
+        return self.area is not None or len(self.sizes) > 1 or many
+
+    @property
+    def once(self) -> Booleans:
+        """Which cells do not repeat an earlier one, as the seam of an ocean grid does."""
+        places = np.round(self.places[0], 4) + 1j * (np.round(self.places[1], 4) % 360)
+        once = np.full(len(places), self.are_points)
+        once[np.unique(places, return_index=True, equal_nan=False)[1]] = True
+        return once
 
     @property
     def coords(self) -> dict[Hashable, Variable]:
@@ -94,8 +115,11 @@ class Scattered:
 
     def cells_at(self, lat: Floats, lon: Floats) -> Integers:
         """The cell nearest to each place, or -1 if the place is more than a cell's width away."""
-        cells, chords = nearest(unit_vectors(*self.places), unit_vectors(lat, lon))
-        return np.where(chords <= self._spacing()[cells], cells, -1)
+        tree = tree_of(unit_vectors(*self.places))
+        cells, chords = nearest(tree, unit_vectors(lat, lon))
+        found, at = np.unique(cells, return_inverse=True)
+        spacing = np.asarray(tree.query(tree.data[found], [min(tree.n, 5)])[0])[at, 0]
+        return np.where(chords <= np.minimum(spacing, 2.0), cells, -1)
 
     def areas_within(self, boxes: Floats) -> Weights:
         """The area of the cells whose centres lie in each box."""
@@ -107,13 +131,6 @@ class Scattered:
             inside &= (lon - west) % 360 <= east - west
             rows.append(sparse.csr_array(np.where(inside, self.area, 0.0)[None]))
         return sparse.vstack(rows, "csr")
-
-    def _spacing(self) -> Floats:
-        from scipy.spatial import KDTree
-
-        points = np.nan_to_num(unit_vectors(*self.places), nan=9.0)
-        neighbours = min(len(points), 5)
-        return np.minimum(KDTree(points).query(points, [neighbours])[0][:, 0], 2.0)
 
 
 type Grid = Rectilinear | Scattered

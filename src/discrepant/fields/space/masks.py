@@ -1,8 +1,8 @@
-"""Regions and cell areas that a user gives as fields of their own."""
+"""Regions that a user gives as fields of their own."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,8 @@ from discrepant.core.notes import Notes
 from discrepant.core.options import Field
 from discrepant.core.paths import expanded
 from discrepant.fields import cf
-from discrepant.fields.space.grid_reading import cell_areas, read_grid
-from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count, is_map
+from discrepant.fields.space.grid_reading import read_grid
+from discrepant.fields.space.grids import Grid, Rectilinear, cell_count, is_map
 from discrepant.fields.weights import Weights, as_text
 from discrepant.io.gridded import UNNAMED, opened, origins
 
@@ -63,7 +63,7 @@ def read_masks(masks: Any, notes: Notes) -> list[Mask]:
         named = [(None, each) for each in ((masks or ()) if many else [masks])]
     found = []
     for label, source in named:
-        with _field(source) as (dataset, chosen):
+        with opened_field(source) as (dataset, chosen):
             names = [chosen] if chosen else cf.field_names(dataset)
             if not names or (label is not None and len(names) > 1):
                 raise InputError("Say which variable is the mask, as in FILE:VARIABLE.")
@@ -71,29 +71,8 @@ def read_masks(masks: Any, notes: Notes) -> list[Mask]:
     return found
 
 
-def with_areas(grid: Grid, source: Field | None) -> Grid:
-    """The grid with the user's cell areas, if it is one that needs them and they fit it."""
-    if source is None or not isinstance(grid, Scattered):
-        return grid
-    with _field(source) as (dataset, chosen):
-        only = next(iter(dataset.data_vars)) if len(dataset.data_vars) == 1 else None
-        name = chosen or cf.area_name(dataset, xr.Variable((), 0)) or only
-        if name is None:
-            raise InputError("Say which variable holds the cell areas, as in FILE:VARIABLE.")
-        area = dataset.variables[name].squeeze()
-        dims = list(grid.sizes) if set(area.dims) == set(grid.sizes) else list(area.dims)
-        if [area.sizes[dim] for dim in dims] == list(grid.sizes.values()):
-            return replace(grid, area=cell_areas(area, dims))
-        if grid.area is None:
-            raise InputError(
-                f"The cell areas have the shape {area.shape}, and the grid "
-                f"{tuple(grid.sizes.values())}."
-            )
-    return grid
-
-
 @contextmanager
-def _field(source: Field) -> Iterator[tuple[xr.Dataset, str | None]]:
+def opened_field(source: Field) -> Iterator[tuple[xr.Dataset, str | None]]:
     """Open `FILE` or `FILE:VARIABLE`."""
     name = None
     if isinstance(source, str) and not expanded(source).exists():

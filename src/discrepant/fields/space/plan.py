@@ -1,15 +1,14 @@
 """The means over space that put the ensemble and the observations on the same cells."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from discrepant.core.arrays import Booleans, Floats, Integers, Variable
-from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
-from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count
+from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count, is_map
 from discrepant.fields.space.regions import Regions
 from discrepant.fields.space.regridding import regridding, unchanged
 from discrepant.fields.weights import Means, Weights, normalised
@@ -47,6 +46,10 @@ class SpacePlan:
         """Whether any compared cell is a mean of several of the observations'."""
         return self.region_areas is not None or self.observed.regrid.picks is None
 
+    @property
+    def regrids(self) -> bool:
+        return self.ensemble.regrid.picks is None or self.observed.regrid.picks is None
+
     def area(self, valid: Booleans) -> Floats:
         """The area of each compared cell. That of a region counts only where there are values."""
         if self.region_areas is None:
@@ -56,14 +59,18 @@ class SpacePlan:
 
 
 def plan_space(ensemble: Grid, observed: Grid, regions: Regions, notes: Notes) -> SpacePlan:
-    shared = regridding(ensemble, observed, notes)
-    if shared is None:
+    grids = ensemble, observed
+    meshes = any(isinstance(grid, Scattered) and grid.is_mesh for grid in grids)
+    if regions and meshes and ensemble is not observed and all(map(is_map, grids)):
         return _on_own_grids(ensemble, observed, regions, notes)
+    shared = regridding(ensemble, observed, notes)
     grid = shared.grid
     area = grid.area
     if area is None:
         area = np.ones(cell_count(grid))
         notes.add("The cells have no areas, so they count equally.")
+        if isinstance(grid, Scattered) and grid.are_points:
+            grid = replace(grid, area=area)
     if not regions:
         sizes = _dimensions(grid)
         return SpacePlan(
@@ -83,13 +90,6 @@ def _dimensions(grid: Grid) -> dict[Hashable, int]:
 
 
 def _on_own_grids(ensemble: Grid, observed: Grid, regions: Regions, notes: Notes) -> SpacePlan:
-    if not regions:
-        place = ENSEMBLE if isinstance(ensemble, Scattered) else OBSERVATIONS
-        raise InputError(
-            f"The grid of {place} is unstructured or curvilinear, and the other side's is not the "
-            "same, so they cannot be compared cell by cell. Compare means with --bands, --box or "
-            "--mask, or regrid first with a tool such as CDO or ncremap."
-        )
     grids = (ensemble, observed), (observed, ensemble)
     areas = regions.areas(ensemble, ENSEMBLE, notes), regions.areas(observed, OBSERVATIONS, notes)
     counterparts = [other.cells_at(*grid.places) for grid, other in grids]

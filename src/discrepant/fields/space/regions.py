@@ -128,10 +128,7 @@ def _box(name: str, edges: Sequence[float]) -> Floats:
 
 def _without_repeats(areas: Weights, grid: Scattered, place: str, notes: Notes) -> Weights:
     """Ocean grids repeat columns at their seam, which must not count twice."""
-    lat, lon = grid.places
-    places = np.round(lat, 4) + 1j * (np.round(lon, 4) % 360)
-    once = np.zeros(len(places))
-    once[np.unique(places, return_index=True, equal_nan=False)[1]] = 1
+    once = 1.0 * grid.once
     if repeats := int((once == 0).sum()):
         notes.add(f"Counted once the {counted(repeats, 'cell')} that the grid of {place} repeats.")
     return (areas @ sparse.diags_array(once)).tocsr()

@@ -6,17 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
-from discrepant.fields.space.axes import SAME_PLACE, GridAxis, same_centres
+from discrepant.fields.space.axes import GridAxis, same_centres
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count, is_map
-from discrepant.fields.space.sphere import nearest, unit_vectors
+from discrepant.fields.space.meshes import LEAST_COVER, mesh_and_map
 from discrepant.fields.weights import Means, Weights, picking
-
-LEAST_COVER = 0.5
-"""The share of a cell that finer cells with values must cover for it to have one."""
 
 _WORDS = {"lat": "latitude", "lon": "longitude"}
 
@@ -38,21 +34,53 @@ class _SharedAxis:
     regridded: tuple[str, ...] = ()
 
 
-def regridding(ensemble: Grid, observed: Grid, notes: Notes) -> Regridding | None:
-    """None means that both are maps, of kinds that cannot be put on one grid."""
-    if isinstance(ensemble, Rectilinear) and isinstance(observed, Rectilinear):
-        return _rectilinear(ensemble, observed, notes)
-    for grid, place in (ensemble, ENSEMBLE), (observed, OBSERVATIONS):
-        if not is_map(grid):
-            raise _lacking("latitude and longitude", place)
-    if not isinstance(observed, Scattered):
-        return None
-    if isinstance(ensemble, Scattered) and (same := _same_places(ensemble, observed, notes)):
-        return same
-    if observed.area is None and len(observed.sizes) == 1 and ensemble.area is not None:
-        notes.add("Each observed place was compared with the ensemble's cell that it lies in.")
-        return _at_observed(ensemble, observed, ensemble.cells_at(*observed.places), notes)
-    return None
+def regridding(ensemble: Grid, observed: Grid, notes: Notes) -> Regridding:
+    if ensemble is observed:
+        return Regridding(observed, unchanged(observed), unchanged(observed))
+    _refuse_unknown_extent(ensemble, observed, ENSEMBLE)
+    _refuse_unknown_extent(observed, ensemble, OBSERVATIONS)
+    match ensemble, observed:
+        case Rectilinear(), Rectilinear():
+            return _rectilinear(ensemble, observed, notes)
+        case Scattered(), Rectilinear():
+            grid, ours, theirs = _scattered(ensemble, observed, (ENSEMBLE, OBSERVATIONS), notes)
+        case Rectilinear(), Scattered():
+            grid, theirs, ours = _scattered(observed, ensemble, (OBSERVATIONS, ENSEMBLE), notes)
+        case _:
+            raise InputError(
+                "The two sides have different unstructured or curvilinear grids, or different "
+                "stations, so they cannot be compared cell by cell. Compare means with --bands, "
+                "--box or --mask, or put one side on a latitude-longitude grid."
+            )
+    return Regridding(grid, Means(ours, LEAST_COVER), Means(theirs, LEAST_COVER))
+
+
+def _scattered(
+    mesh: Scattered, regular: Rectilinear, places: tuple[str, str], notes: Notes
+) -> tuple[Grid, Weights, Weights]:
+    if regular.lat is None or not (mesh.is_mesh or is_map(regular)):
+        raise _lacking("latitude and longitude", places[1])
+    if mesh.is_mesh:
+        return mesh_and_map(mesh, regular, places, notes)
+    notes.add(f"Each place of {places[0]} was compared with the cell that it lies in.")
+    cells = regular.cells_at(*mesh.places)
+    holding = picking(np.maximum(cells, 0), cell_count(regular))
+    return mesh, unchanged(mesh).weights, (sparse.diags_array(1.0 * (cells >= 0)) @ holding).tocsr()
+
+
+def _refuse_unknown_extent(averaged: Grid, other: Grid, place: str) -> None:
+    """A mean over longitude is a zonal mean only if it lies in the middle of the other side."""
+    centre = averaged.mean_longitude if isinstance(averaged, Rectilinear) else None
+    if centre is None or not is_map(other):
+        return
+    lon = other.lon.centres if isinstance(other, Rectilinear) and other.lon else other.places[1]
+    is_global = np.diff(np.sort(lon % 360), append=np.nanmin(lon % 360) + 360).max() <= 60
+    middles = np.array([0, 180] if is_global else [0, np.nanmean(lon)])
+    if abs((middles - centre + 180) % 360 - 180).min() > max(5, 180 / len(lon)):
+        raise InputError(
+            f"The values of {place} are means over longitudes around {centre:g}, and the file does "
+            "not say which. Give that longitude its bounds or, for a zonal mean, drop it."
+        )
 
 
 def unchanged(grid: Grid) -> Means:
@@ -172,32 +200,3 @@ def _onto(ensemble: GridAxis, observed: GridAxis, on_ensemble: bool, notes: Note
 def _note_extent(axis: GridAxis, ensemble: GridAxis, observed: GridAxis, notes: Notes) -> None:
     if axis.shares.sum() < 0.999 * max(ensemble.shares.sum(), observed.shares.sum()):
         notes.add(f"Kept the {counted(len(axis), _WORDS[axis.name])} that both sides cover.")
-
-
-def _same_places(ensemble: Scattered, observed: Scattered, notes: Notes) -> Regridding | None:
-    here, there = unit_vectors(*ensemble.places), unit_vectors(*observed.places)
-    near = np.radians(SAME_PLACE)
-    if here.shape == there.shape and not (abs(here - there) > near / 10).any():
-        cells: Integers = np.arange(len(here))
-    else:
-        cells, chords = nearest(here, there)
-        cells = np.where(chords <= near, cells, -1)
-        if (cells >= 0).sum() < 0.5 * min(len(here), len(there)):
-            return None
-        if ensemble.area is not None and (cells < 0).any():
-            return None  # grids may share some centres without sharing their cells
-    if observed.area is None and ensemble.area is not None:
-        observed = replace(observed, area=np.where(cells >= 0, ensemble.area[cells], 0.0))
-    return _at_observed(ensemble, observed, cells, notes)
-
-
-def _at_observed(ensemble: Grid, observed: Scattered, cells: Integers, notes: Notes) -> Regridding:
-    """The observations keep their cells, and each takes one of the ensemble's, or none at -1."""
-    found = np.flatnonzero(cells >= 0)
-    if not len(found):
-        raise InputError("None of the observed places lies on the ensemble's grid.")
-    if len(found) < len(cells):
-        notes.add(f"The ensemble lacks {counted(len(cells) - len(found), 'observed place')}.")
-    shape = len(cells), cell_count(ensemble)
-    weights = sparse.csr_array((np.ones(len(found)), (found, cells[found])), shape=shape)
-    return Regridding(observed, Means(weights), unchanged(observed))

@@ -1,8 +1,11 @@
 """Geometry on the unit sphere. Angles are in degrees."""
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from discrepant.core.arrays import Floats, Integers
+
+_FAR = 9.0  # where to put what has no position, such as an ocean model's land
 
 
 def unit_vectors(lat: Floats, lon: Floats) -> Floats:
@@ -37,15 +40,19 @@ def unrotated(lat: Floats, lon: Floats, pole_lat: float, pole_lon: float) -> tup
     pole = unit_vectors(np.array(pole_lat), np.array(pole_lon))
     origin = unit_vectors(np.array(90 - pole_lat), np.array(pole_lon + 180))
     true = unit_vectors(lat, lon) @ np.array([origin, np.cross(pole, origin), pole])
-    x, y, z = np.moveaxis(true, -1, 0)
+    return from_vectors(true)
+
+
+def from_vectors(vectors: Floats) -> tuple[Floats, Floats]:
+    x, y, z = np.moveaxis(vectors, -1, 0)
     return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
 
 
-def nearest(points: Floats, places: Floats) -> tuple[Integers, Floats]:
-    """The nearest of the points to each place, and the chord to it. Both are unit vectors."""
-    from scipy.spatial import KDTree
+def tree_of(points: Floats) -> KDTree:
+    return KDTree(np.nan_to_num(points, nan=_FAR), balanced_tree=False)
 
-    far = 9.0  # for what has no position, such as an ocean model's land
-    tree = KDTree(np.nan_to_num(points, nan=far))
-    chords, positions = tree.query(np.nan_to_num(places, nan=-far))
+
+def nearest(tree: KDTree, places: Floats) -> tuple[Integers, Floats]:
+    """The nearest of a tree's points to each place, and the chord to it. Both are unit vectors."""
+    chords, positions = tree.query(np.nan_to_num(places, nan=-_FAR))
     return np.asarray(positions), np.asarray(chords)

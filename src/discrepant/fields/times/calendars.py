@@ -4,6 +4,7 @@ Within a calendar a moment is a count of *days*. Between calendars it is a *date
 January of year 0, plus the days into the month over 32. A whole date is the start of a month.
 """
 
+import re
 import warnings
 from dataclasses import dataclass
 from functools import cache
@@ -29,6 +30,11 @@ _SPELLINGS = {
     **dict.fromkeys(["366_day", "366_days", "366"], "all_leap"),
     **dict.fromkeys(["360_days", "360"], "360_day"),
 }
+_CLOCK = re.compile(
+    r"(?:[T_]?(\d\d?)(?::?(\d\d?)(?::?(\d\d?(?:\.\d*)?))?)?)?"
+    r"\s*(?:Z|UTC|GMT)?\s*(?:([-+]|(?<=\s))(\d\d??)(?::?(\d\d))?)?",
+    re.IGNORECASE,
+)
 _SECONDS = 86_400
 _UNIX_EPOCH = 2_440_588  # 1970-01-01 as a Julian day, which is what cftime counts in
 
@@ -41,6 +47,11 @@ class Calendar:
     def named(name: str) -> Calendar | None:
         name = _SPELLINGS.get(name.lower(), name.lower())
         return Calendar(name) if name in _YEAR_LENGTHS else None
+
+    def day(self, year: int, month: int, day: int) -> int:
+        with warnings.catch_warnings(action="ignore"):  # CF has no year 0, but climatologies use it
+            date = cftime.datetime(year, month, day, calendar=self.name, has_year_zero=True)
+            return date.toordinal()
 
     def days(self, dates: ArrayLike) -> Floats:
         """A date that this calendar lacks, such as 30 February, is the end of its month."""
@@ -80,10 +91,13 @@ def days_of(moments: np.ndarray) -> tuple[Calendar, Floats]:
     return Calendar.named(moments.flat[0].calendar) or Calendar("standard"), to_seconds(days)
 
 
-def day_of_text(text: str, calendar: Calendar) -> float:
-    """The day of a reference time such as `1850-01-01 12:00 -6:00`."""
-    with warnings.catch_warnings(action="ignore"):
-        return _day(cftime.num2date(0, f"days since {text}", calendar.name, has_year_zero=True))
+def time_of_day(clock: str) -> float:
+    """What follows a date, such as ` 6`, `T24:00` or ` 12:00 -6:00`, as days after 00:00 UTC."""
+    if not (found := _CLOCK.fullmatch(clock.strip())):
+        raise ValueError(f"{clock!r} is not a time of day")
+    hour, minute, second, sign, zone_hours, zone_minutes = found.groups("0")
+    zone = (int(zone_hours) * 60 + int(zone_minutes)) * (-1 if sign == "-" else 1)
+    return ((int(hour) * 60 + int(minute) - zone) * 60 + float(second)) / _SECONDS
 
 
 def to_seconds(days: Floats) -> Floats:
@@ -109,8 +123,4 @@ def _day(moment: Any) -> float:
 
 @cache
 def _start(calendar: str, month: int) -> int:
-    with warnings.catch_warnings(action="ignore"):  # CF has no year 0, but climatologies use it
-        first = cftime.datetime(
-            month // 12, month % 12 + 1, 1, calendar=calendar, has_year_zero=True
-        )
-        return first.toordinal()
+    return Calendar(calendar).day(month // 12, month % 12 + 1, 1)

@@ -23,8 +23,17 @@ from discrepant.fields.times.timelines import (
 from discrepant.fields.weights import as_text
 
 
-def timeline(stamps: Stamps | None, season: Season | None, place: str, notes: Notes) -> Timeline:
-    """Interpret stamps that are in order. `season` is what the file's name says, if anything."""
+def timeline(
+    stamps: Stamps | None,
+    season: Season | None,
+    place: str,
+    notes: Notes,
+    method: str | None = None,
+) -> Timeline:
+    """Interpret stamps that are in order.
+
+    `season` is what the file's name says, and `method` what `cell_methods` says of each step.
+    """
     if stamps is None:
         return Mean(season=season)
     if stamps.calendar is None:
@@ -42,8 +51,10 @@ def timeline(stamps: Stamps | None, season: Season | None, place: str, notes: No
         return Steps(Stamps(stamps.dim, np.round(stamps.values % 1 * 24, 4), units="hour"))
     if _is_climatology(stamps, calendar):
         return _cycle(stamps, calendar, place)
+    if method == "point" and len(stamps.values) > 1:
+        return Series(stamps, calendar, _until_the_next(stamps.values), instants=True)
     if bounds is None:
-        return _without_bounds(stamps, calendar, season, place, notes)
+        return _without_bounds(stamps, calendar, season, method, place, notes)
     if empty := int((np.diff(bounds) == 0).sum()):
         notes.add(f"In {place}, {counted(empty, 'time step')} of no length had no weight.")
     return Series(stamps, calendar, _on_month_starts(bounds, calendar))
@@ -181,8 +192,18 @@ def _on_month_starts(bounds: Floats, calendar: Calendar) -> Floats:
     return np.where(near[:, None], whole, bounds)
 
 
+def _until_the_next(days: Floats) -> Floats:
+    gaps = np.diff(days)
+    return np.column_stack([days, days + np.minimum(np.append(gaps, np.inf), np.median(gaps))])
+
+
 def _without_bounds(
-    stamps: Stamps, calendar: Calendar, season: Season | None, place: str, notes: Notes
+    stamps: Stamps,
+    calendar: Calendar,
+    season: Season | None,
+    method: str | None,
+    place: str,
+    notes: Notes,
 ) -> Series:
     days = stamps.values
     gaps = np.diff(days)
@@ -209,11 +230,9 @@ def _without_bounds(
         part = season or (YEAR if month in (0, 5, 6, 11) else Season(month, 1))
         length, start = part.length, _season_starts(months, part)
     else:
-        lengths = np.minimum(np.append(gaps, np.inf), np.median(gaps))
-        if stamps.are_means:
+        if are_means := method not in (None, "sum"):
             notes.add(f"With no time bounds in {place}, each mean was taken to begin at its stamp.")
-        bounds = np.column_stack([days, days + lengths])
-        return Series(stamps, calendar, bounds, instants=not stamps.are_means)
+        return Series(stamps, calendar, _until_the_next(days), instants=not are_means)
     if least > LONGEST_MONTH:
         first = span_text(start[0], start[0] + length)
         notes.add(f"With no time bounds in {place}, the first step was taken to be {first}.")

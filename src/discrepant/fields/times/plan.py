@@ -1,6 +1,6 @@
 """The means over time that put the ensemble and the observations on the same footing."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,10 +9,12 @@ from discrepant.core.arrays import Booleans, Integers, Variable
 from discrepant.core.errors import InputError
 from discrepant.fields.times.calendars import span_text
 from discrepant.fields.times.timelines import Series, Timeline
-from discrepant.fields.weights import Weights
+from discrepant.fields.weights import Weights, picking
 
 WHOLE = 0.9
 """The share of a month, or of another step, that a record must cover to have it."""
+COMPLETE = 0.95
+"""The share of its time that a mean needs. A month in twelve is too much to lose."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,12 @@ class TimePlan:
         parts = np.flatnonzero((self.times >= start) & (self.times < stop))
         weights = {line: each[parts] for line, each in self.weights.items()}
         return replace(self, weights=weights, times=self.times[parts] - start)
+
+
+def one_step(lines: Iterable[Timeline]) -> TimePlan:
+    """For values that are read as a single step, whatever their timeline."""
+    first = np.zeros(1, int)
+    return TimePlan(dict.fromkeys(lines, picking(first, 1)), first)
 
 
 def shared_by_members(covered: Booleans, members: Integers) -> Booleans:

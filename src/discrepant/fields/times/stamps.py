@@ -3,32 +3,28 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from discrepant.core.arrays import Floats, Integers
+from discrepant.core.arrays import Floats, Integers, Variable
 from discrepant.core.errors import InputError
 from discrepant.fields import cf
-from discrepant.fields.times.calendars import Calendar, day_of_text, days_of, to_seconds
+from discrepant.fields.times.calendars import Calendar, days_of, time_of_day, to_seconds
+from discrepant.fields.units import conversion
 from discrepant.fields.weights import as_text
 
-_SINCE = re.compile(rf"(\w+?)s?{cf.SINCE}(-?\d+)(?:-(\d+)(?:-(\d+))?)?(.*)", re.IGNORECASE)
-_DAYS = {
-    **dict.fromkeys(["day", "d"], 1.0),
-    **dict.fromkeys(["hour", "hr", "h"], 1 / 24),
-    **dict.fromkeys(["minute", "min"], 1 / 1440),
-    **dict.fromkeys(["second", "sec", "s"], 1 / 86_400),
-    "millisecond": 1e-3 / 86_400,
-    "microsecond": 1e-6 / 86_400,
-    "nanosecond": 1e-9 / 86_400,
-    "week": 7.0,
-}
-_MONTHS = {"month": 1, "year": 12, "common_year": 12}
+_SINCE = re.compile(
+    rf"(?P<unit>.+?){cf.SINCE}(?:(\d{{4}})(\d\d)(\d\d)|(-?\d+)(?:-(\d+)(?:-(\d+))?)?)(?P<clock>.*)",
+    re.IGNORECASE,
+)
+_MONTHS = {"month": 1, "mon": 1, "year": 12, "yr": 12, "common_year": 12}
 _MOST_DAYS = 1e8
 _BY_CDO = re.compile(r"\by(mon|seas|day)(mean|avg)\b")
-_DATE_TEXT = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[ _T](\d\d):(\d\d)(?::(\d\d))?Z?)?")
+_DATE_TEXT = re.compile(r"(\d{4})-(\d\d)-(\d\d)(.*)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +43,6 @@ class Stamps:
     """Whether a model of the CAM family wrote them. Those stamp a mean at the end of its month."""
     from_ncra: bool = False
     """Whether NCO's ncra had a hand in them. It averages time bounds like any other variable."""
-    are_means: bool = False
-    """Whether the file says that its values are means over time, and not instants."""
 
     @property
     def keys(self) -> np.ndarray:
@@ -69,7 +63,7 @@ class Stamps:
         """What is equal when two axes are the same."""
         content = tuple(self.values) if self.values.dtype.kind == "O" else self.values.tobytes()
         bounds = None if self.bounds is None else self.bounds.tobytes()
-        marks = self.climatological, self.years, self.from_cam, self.from_ncra, self.are_means
+        marks = self.climatological, self.years, self.from_cam, self.from_ncra
         return self.dim, content, bounds, self.calendar or self.units, marks
 
     def take(self, steps: Integers) -> Stamps:
@@ -82,11 +76,11 @@ def read_stamps(dataset: xr.Dataset, place: str) -> list[Stamps]:
     found = []
     for dim, size in dataset.sizes.items():
         if (name := _time_along(dataset, dim)) is not None:
-            found.append(_read(dataset, name, dim, place))
+            found.append(stamps_from(dataset, name, dim, place))
         elif cf.is_time(dim, None):
             found.append(Stamps(dim, np.arange(size)))
     if not found and (name := _time_along(dataset, None)) is not None:
-        found.append(_read(dataset, name, None, place))
+        found.append(stamps_from(dataset, name, None, place))
     return found
 
 
@@ -126,9 +120,9 @@ def _dates_its_dimension(dataset: xr.Dataset, name: Hashable, dim: Hashable) -> 
     return word == "time" or (cf.is_time(dim, None) and (is_dated or cf.holds_dates(variable)))
 
 
-def _read(dataset: xr.Dataset, name: Hashable, dim: Hashable | None, place: str) -> Stamps:
+def stamps_from(dataset: xr.Dataset, name: Hashable, dim: Hashable | None, place: str) -> Stamps:
     time = dataset.variables[name]
-    units, raw = cf.attribute(time, "units"), np.atleast_1d(time.values)
+    units, raw = cf.attribute(time, "units"), _plain(time)
     calendar, days = _decoded(raw, units, cf.attribute(time, "calendar"))
     if calendar is None or "month_lengths" in time.attrs:  # a calendar of the file's own
         return Stamps(dim, raw, units=units or ("month" if name == "month" else ""))
@@ -137,22 +131,29 @@ def _read(dataset: xr.Dataset, name: Hashable, dim: Hashable | None, place: str)
     bounds = None
     if (stated := cf.bounds_of(dataset, name)) is not None and stated.shape[-1] == 2:
         units = cf.attribute(stated, "units") if cf.counts_from_a_date(stated) else units
-        dated, ends = _decoded(np.reshape(stated.values, (-1, 2)), units, calendar.name)
+        dated, ends = _decoded(_plain(stated).reshape(-1, 2), units, calendar.name)
         if dated and np.isfinite(ends).all() and np.ptp(ends, axis=1).any():
             bounds = np.sort(ends, axis=1)
     climatological = bool(cf.attribute(time, "climatology"))
-    date = dataset.variables.get("date", time)
-    from_cam = date is not dataset.variables[name] and date.dtype.kind == "i"
+    digits = dataset.variables.get("date", time)
+    from_cam = digits is not time and digits.dtype.kind == "i"
     from_cam |= str(dataset.attrs.get("source")) in ("CAM", "EAM")
     history = str(dataset.attrs.get("history"))
     if _BY_CDO.search(history) and len(days) > 1 and np.ptp(days) < 366 and not climatological:
         climatological = True  # though its stamps, and perhaps its bounds, are of the last year
         bounds = bounds if bounds is not None and np.ptp(bounds) > 397 else None
-    are_means = bounds is None and any(
-        "time: mean" in cf.attribute(each, "cell_methods") for each in dataset.variables.values()
-    )
-    marks = climatological, None, from_cam, "ncra " in history, are_means
+    marks = climatological, None, from_cam, "ncra " in history
     return Stamps(dim, days, calendar, bounds, units, *marks)
+
+
+def _plain(time: Variable) -> np.ndarray:
+    """The values, with Python's and pandas' dates as NumPy's, in UTC."""
+    zoned = isinstance(time.dtype, pd.DatetimeTZDtype)
+    raw = np.atleast_1d(np.asarray(time.data, object) if zoned else time.values)
+    if raw.dtype.kind != "O" or not (raw.size and isinstance(raw.flat[0], date | pd.Period)):
+        return raw
+    moments = [each.start_time if isinstance(each, pd.Period) else each for each in raw.flat]
+    return pd.to_datetime(moments, utc=True).tz_localize(None).to_numpy().reshape(raw.shape)
 
 
 def _decoded(raw: np.ndarray, units: str, calendar_name: str) -> tuple[Calendar | None, Floats]:
@@ -160,37 +161,41 @@ def _decoded(raw: np.ndarray, units: str, calendar_name: str) -> tuple[Calendar 
         return days_of(raw)
     calendar, since = Calendar.named(calendar_name), _SINCE.fullmatch(units)
     if calendar is not None and since is None:
-        dates = _written_dates(raw, units)
-        return (None, raw) if dates is None else (calendar, calendar.days(dates))
+        days = _written_days(raw, units, calendar)
+        return (None, raw) if days is None else (calendar, days)
     if calendar is None or since is None or raw.dtype.kind not in "iuf":
         return None, raw
-    unit, year, month, day, clock = since.groups()
-    clock = " ".join(re.sub(r"^T(\d+)$", r"\1:00", clock).lstrip("T").split())
+    year, month, day = [*map(int, filter(None, since.groups()[1:-1])), 1, 1][:3]
     try:  # "since 0" and "since 0000-00-00" both mean the first day of year 0
-        text = f"{int(year):04}-{int(month or 1) or 1}-{int(day or 1) or 1} {clock}"
-        origin = day_of_text(text, calendar)
+        origin = calendar.day(year, month or 1, day or 1) + time_of_day(since["clock"])
     except ValueError, OverflowError:
         return None, raw
-    numbers = raw.astype(float)
-    if unit.lower() in _DAYS:
-        days = numbers * _DAYS[unit.lower()]
+    unit, numbers = since["unit"].lower(), raw.astype(float)
+    if (months_each := _MONTHS.get(unit.removesuffix("s"))) is None:
+        if (change := conversion(unit, "s")) is None:
+            return None, raw
+        days = change(numbers) / 86_400
         return calendar, to_seconds(origin + np.where(abs(days) < _MOST_DAYS, days, np.nan))
-    if unit.lower() not in _MONTHS or not (abs(numbers) < _MOST_DAYS / 365).all():
+    if not (abs(numbers) < _MOST_DAYS / 365).all():
         return None, raw
     # CF's month is a twelfth of a year, but files that count in months mean the calendar's.
-    months = np.round(numbers * _MONTHS[unit.lower()], 3)
+    months = np.round(numbers * months_each, 3)
     dates = calendar.dates(origin) + np.floor(months)
     return calendar, to_seconds(calendar.days(dates) + 28 * (months % 1))
 
 
-def _written_dates(raw: np.ndarray, units: str) -> Floats | None:
-    """Dates from text, or from digits such as 200001 or CDO's 20000115.5."""
+def _written_days(raw: np.ndarray, units: str, calendar: Calendar) -> Floats | None:
+    """Days from text, or from digits such as 200001 or CDO's 20000115.5."""
+    clock = np.zeros(raw.size)
     if raw.dtype.kind in "OSU":
-        found = [_DATE_TEXT.fullmatch(text) for text in as_text(raw)]
-        if not (found and all(found)):
+        found = [each for text in as_text(raw) if (each := _DATE_TEXT.fullmatch(text))]
+        if not found or len(found) < raw.size:
             return None
-        year, month, day, *clock = np.array([m.groups("0") for m in found if m], float).T
-        day = day + np.array([1 / 24, 1 / 1440, 1 / 86_400]) @ clock
+        year, month, day = np.array([each.groups()[:3] for each in found], float).T
+        try:
+            clock = np.array([time_of_day(each[4]) for each in found])
+        except ValueError:
+            return None
     elif raw.dtype.kind in "iuf" and raw.size:
         stated = re.search("%Y%m|yyyymm", units, re.IGNORECASE)
         digits = raw.astype(float).ravel()
@@ -201,5 +206,7 @@ def _written_dates(raw: np.ndarray, units: str) -> Floats | None:
             return None
     else:
         return None
-    real = ((month >= 1) & (month <= 12) & (day >= 1) & (day < 32)).all()
-    return (12 * year + month - 1 + (day - 1) / 32).reshape(raw.shape) if real else None
+    if not ((month >= 1) & (month <= 12) & (day >= 1) & (day < 32)).all():
+        return None
+    days = calendar.days(12 * year + month - 1 + (day - 1) / 32) + clock
+    return to_seconds(days).reshape(raw.shape)

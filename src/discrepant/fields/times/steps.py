@@ -44,7 +44,7 @@ def dated_steps(
             notes.add(f"Averaged the time steps of {place} over those of the other side.")
     if coarser.instants and usual.step != observed.step:
         place = OBSERVATIONS if coarser is observed else ENSEMBLE
-        notes.add(f"With no time bounds, the values of {place} were taken to be instantaneous.")
+        notes.add(f"The values of {place} were taken to be instantaneous.")
     moments = coarser.calendar.moments(coarser.stamps.values[steps])
     coordinate = xr.Variable((observed.stamps.dim or "time",), moments)
     return TimePlan(weights, np.arange(len(steps)), coordinate)

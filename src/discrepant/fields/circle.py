@@ -1,0 +1,24 @@
+"""Directions as numbers that the statistics can take."""
+
+import numpy as np
+
+from discrepant.core.arrays import Floats
+from discrepant.fields.spill import Spilled
+from discrepant.fields.units import Conversion, conversion
+
+
+def unwrap(members: Floats | Spilled, observed: Floats, units: str) -> None:
+    """Move members by whole turns, to cut each cell's circle opposite its mean direction.
+
+    The observation counts in that mean like a member, so that it stays exchangeable with them.
+    """
+    turn = 360 * (conversion("degree", units) or Conversion()).scale
+    rows = [slice(row, row + 1) for row in range(members.shape[0])]
+    resultant = np.exp(2j * np.pi * observed / turn)
+    for row in rows:
+        resultant += np.nan_to_num(np.exp(2j * np.pi * members[row, :][0] / turn))
+    centre = np.angle(resultant) / (2 * np.pi) * turn
+    centre += turn * np.round((observed - centre) / turn)
+    for row in rows:
+        values = members[row, :]
+        members[row, :] = values - turn * np.nan_to_num(np.round((values - centre) / turn))

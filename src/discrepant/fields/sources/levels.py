@@ -1,0 +1,111 @@
+"""Taking the ensemble's levels to the observed ones."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from discrepant.core.errors import InputError, counted
+from discrepant.core.notes import Notes
+from discrepant.fields import cf
+from discrepant.fields.sources.layouts import FieldLayout, shown_labels
+from discrepant.fields.space.interpolation import GIVEN, Interpolation
+from discrepant.fields.space.vertical import Vertical
+from discrepant.fields.weights import shared_positions
+
+
+@dataclass(frozen=True, eq=False)
+class LevelPair:
+    """Both sides' vertical coordinates, where they measure one thing."""
+
+    ours: Vertical
+    theirs: Vertical
+
+    def cut(
+        self, ensemble: FieldLayout, observed: FieldLayout, notes: Notes
+    ) -> tuple[FieldLayout, FieldLayout, bool]:
+        """Both layouts with only the levels that count, and whether any is to be interpolated."""
+        ours, theirs = self.ours, self.theirs
+        how = "the logarithm of pressure" if ours.is_pressure else "height"
+        said = f"Interpolated the ensemble's {ours.name} to the observed {theirs.name}, in {how}."
+        if ours.formula is not None:
+            notes.add(f"{said} Beyond its top and bottom levels it has no value.")
+            return ensemble, observed, True
+        levels, targets = ensemble.labels(ours.name) * ours.factor, self._targets(observed)
+        if len(np.unique(levels)) < len(levels):
+            raise InputError(f"{ours.name} repeats a value, so the sides cannot be matched by it.")
+        here, exact = shared_positions(levels, targets)
+        inside = (targets > levels.min()) & (targets < levels.max())
+        inside[exact] = True
+        if not inside.any():
+            raise self._apart(ensemble, observed)
+        order = np.argsort(levels)
+        if theirs.dim is None and len(targets) > 1:
+            notes.add(f"{said} Beyond its top and bottom levels it has no value.")
+            return ensemble.keeping(ours.dim, order), observed, True
+        # Where the observations merely fill in between a few levels, the model has nothing to say.
+        spanned = (levels >= targets.min()) & (levels <= targets.max())
+        far_finer = len(exact) >= max(spanned.sum(), 2) and inside.sum() > 2 * len(exact)
+        if len(exact) == inside.sum() or far_finer:
+            if len(exact) < len(targets):
+                notes.add(f"Compared the {counted(len(exact), 'level')} that both sides have.")
+            return ensemble.keeping(ours.dim, here), observed.keeping(theirs.dim, exact), False
+        if beyond := int((~inside).sum()):
+            said += f" Left out the {counted(beyond, 'level')} beyond the ensemble's."
+        notes.add(said)
+        above = np.clip(np.searchsorted(levels[order], targets[inside]), 1, len(levels) - 1)
+        needed = order[np.unique([above - 1, above])]
+        kept = observed.keeping(theirs.dim, np.flatnonzero(inside))
+        return ensemble.keeping(ours.dim, needed), kept, True
+
+    def interpolation(self, ensemble: FieldLayout, observed: FieldLayout) -> Interpolation:
+        """For the layouts as they are finally read. The terms' factors are left to be filled in."""
+        ours, targets = self.ours, self._targets(observed)
+        found = Interpolation(
+            lengths=tuple(len(ensemble.kept[dim]) for dim in ensemble.others),
+            axis=ensemble.others.index(ours.dim),
+            targets=targets[None] if self.theirs.dim is None else targets[:, None],
+            is_pressure=ours.is_pressure,
+        )
+        if ours.formula is None:
+            return replace(found, fixed=ensemble.labels(ours.name) * ours.factor)
+        from_surface = self.theirs.datum == "the surface"
+        factors = {"level": ours.factor} if ours.formula == GIVEN else {}
+        return replace(
+            found,
+            formula=ours.formula,
+            terms=ours.terms,
+            factors=factors,
+            from_surface=from_surface,
+        )
+
+    def _targets(self, observed: FieldLayout) -> np.ndarray:
+        return observed.labels(self.theirs.name).astype(float) * self.theirs.factor
+
+    def _apart(self, ensemble: FieldLayout, observed: FieldLayout) -> InputError:
+        ours, theirs = (
+            shown_labels(layout.labels(each.name), cf.units_of(layout.coords[each.name]))
+            for layout, each in ((ensemble, self.ours), (observed, self.theirs))
+        )
+        return InputError(
+            f"The observed levels, {theirs}, all lie beyond the ensemble's, {ours}. Levels are "
+            "never extrapolated."
+        )
+
+
+def level_pair(ensemble: FieldLayout, observed: FieldLayout) -> LevelPair | None:
+    """If the ensemble has several levels, of a kind that the observations have too."""
+    columns = [e for e in ensemble.verticals if e.dim and len(ensemble.kept[e.dim]) > 1]
+    targets = sorted(observed.verticals, key=lambda each: each.dim is None)
+    if any(each.formula for each in targets):
+        return None
+    pairs = [LevelPair(a, b) for b in targets for a in columns if a.is_pressure == b.is_pressure]
+    for pair in pairs:
+        if len({pair.ours.datum, pair.theirs.datum} - {None}) < 2:
+            return pair
+    if pairs:
+        ours, theirs = pairs[0].ours, pairs[0].theirs
+        raise InputError(
+            f"{ours.name} in the ensemble counts from {ours.datum}, and {theirs.name} in the "
+            f"observations from {theirs.datum}. Give both from one datum."
+        )
+    return None
