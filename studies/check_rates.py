@@ -210,7 +210,7 @@ def rejections(case, flawed, trial):
 
 def default_p_values(problem, **how):
     moments = gather(map(describe.moments, pieces(problem.scaled())))
-    pooled = pooled_tests(problem.scaled(), moments, **how)
+    pooled = pooled_tests(problem.scaled(), moments, level=LEVEL, **how)
     return pooled.p_value, pooled.p_adjusted.min(), pooled.field_p_value, pooled.joint_p_value
 
 

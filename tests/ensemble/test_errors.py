@@ -171,6 +171,8 @@ def test_the_parsers_answer_or_refuse(text):
         ("MAX(0.2 cm/day, 50 % obs)", "mm/day", [2, 5]),
         ("0.5 degC", "K", [0.5, 0.5]),
         ("sd:2 hPa", "Pa", [200, 200]),
+        ("variance:4 g2 kg-2", "kg/kg", [0.002, 0.002]),
+        ("variance:25 %2", "1", [0.05, 0.05]),
     ],
 )
 def test_an_error_in_its_own_units_or_as_a_share_of_what_was_observed(text, units, sd):

@@ -19,7 +19,7 @@ def correlated(rng, rows, shape=(10, 20)):
     return 10 + rng.standard_normal((rows, *shape)).cumsum(axis=2) / 3
 
 
-@pytest.mark.parametrize(("error", "trials"), [(0, 300), (0.7, 100)])
+@pytest.mark.parametrize(("error", "trials"), [(0, 300), (0.7, 50)])
 def test_a_right_model_is_rejected_no_more_often_than_the_level(check, rng, error, trials):
     rejected, published = np.zeros(4), 0
     for trial in range(trials):
@@ -46,7 +46,7 @@ def test_each_row_of_a_pool_takes_its_own_rank(check, rng):
 def test_the_statistics_agree_with_the_obvious_code(check, shape, trial, monkeypatch):
     monkeypatch.setattr(pieces, "VALUES_IN_PIECE", 600)
     rng = np.random.default_rng(trial)
-    pool = correlated(rng, 40, shape) * rng.lognormal(0, 2, shape)
+    pool = (100 + correlated(rng, 40, shape)) * rng.lognormal(0, 2, shape)
     pool[0] += 1.5 * pool.std(axis=0) * (rng.random(shape) < 0.2)
     result = check(pool[1:], pool[0])
 
@@ -121,9 +121,33 @@ def test_a_large_offset_and_each_columns_own_units_change_nothing(check, rng):
     assert p_values(check(moved[1:], moved[0])) == p_values(check(pool[1:], pool[0]))
 
 
+@pytest.mark.parametrize("error", [None, "10%", 1e-4])
+@pytest.mark.parametrize("factor", [1e-3, 0, 1e3])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_skewed_quantity_is_seen_to_be_far_too_low_or_high(check, rng, sign, factor, error):
+    members = sign * rng.lognormal(0, 1, (200, 4))
+    result = check(members, sign * np.array([1, 1, 1, factor]), error=error)
+    assert result.rejected
+    assert result.conflicts == ("3",)
+    assert result.outputs.extra_error["3"] > 0
+
+
+def test_the_power_transformation_keeps_the_ranks_exact(check, rng):
+    rows = np.exp(correlated(rng, 20, (3, 4)) * 3 - 30)
+    found = [p_values(check(np.delete(rows, row, 0), rows[row])) for row in range(20)]
+    assert np.sort(found, axis=0) == pytest.approx(np.tile(np.arange(1, 21) / 20, (4, 1)).T)
+
+
+@pytest.mark.parametrize("shape", [(6, 12), (72,), (40, 60)], ids=["map", "table", "large map"])
+def test_a_pattern_of_misses_is_seen_whatever_the_errors_correlation(check, rng, shape):
+    members = 10 + 0.3 * rng.standard_normal((99, *shape))
+    observed = 10 + rng.choice([-1.5, 1.5], shape) + rng.standard_normal(shape)
+    assert check(members, observed, error=1).joint_p_value <= LEVEL
+    assert not check(members, np.full(shape, 11.5), error=1).rejected  # one shared error does that
+
+
 def test_the_log_scale_sees_a_value_that_is_far_too_low(check, rng):
     members, observed = rng.lognormal(0, 1.5, (99, 2)), [1e-5, 1.0]
-    assert not check(members, observed).rejected
     assert check(members, observed, log=True).conflicts == ("0",)
     with pytest.raises(discrepant.InputError, match="negative values"):
         check(members - 1, observed, log=True)

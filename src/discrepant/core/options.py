@@ -84,7 +84,7 @@ class ComparisonOptions(TypedDict, total=False):
         Option(
             "--error-correlation KIND",
             "How the errors vary together: independent, shared, or a length such as 500km. "
-            "Default: allow for any.",
+            "Default: allow for a range.",
             typed=str,
         ),
     ]
@@ -106,6 +106,15 @@ class ComparisonOptions(TypedDict, total=False):
             "--missing [NAME=]CODE",
             "A code that stands for no value, such as -99 or sst=0. 'not -999' keeps a real one.",
             in_python="a mapping of variables to codes",
+        ),
+    ]
+    group_by: Annotated[
+        str | None,
+        Option(
+            "--group-by NAME",
+            "The column that tells which members share a setting, or none. "
+            "Default: as the design, or else the members' values, show.",
+            typed=str,
         ),
     ]
     log: Annotated[bool | None, Option("--log", "Test on the log scale.", typed=bool)]

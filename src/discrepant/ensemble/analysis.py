@@ -1,6 +1,6 @@
 """From a prepared problem to the result of `check`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -66,11 +66,7 @@ def analyse(
             if scaled is problem
             else gather(stream_tasks(describe.moments, pieces(scaled), workers=workers))
         )
-        pooled = pooled_tests(scaled, moments, seed=seed, workers=workers)
-        if_independent = None
-        if not scaled.correlation_known and pooled.p_value > level and len(scaled.observed) > 1:
-            known = replace(scaled, correlation_known=True)  # errors are independent until stated
-            if_independent = pooled_tests(known, moments, seed=seed, workers=workers).p_value
+        pooled = pooled_tests(scaled, moments, level=level, seed=seed, workers=workers)
         report(0.7)
         cells |= {"p_value": pooled.p_cell, "p_adjusted": pooled.p_adjusted}
         cells |= findings.misses(cells, problem.observed)
@@ -86,7 +82,7 @@ def analyse(
         cell_p_value=float(pooled.p_adjusted.min()),
         field_p_value=pooled.field_p_value,
         joint_p_value=pooled.joint_p_value,
-        p_value_if_independent=if_independent,
+        p_value_if_independent=pooled.p_value_if_independent,
         level=float(level),
         least_p_value=round(float(pooled.weights[0]), 12),
         members=len(problem.weights),

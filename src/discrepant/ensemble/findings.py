@@ -11,7 +11,7 @@ from discrepant.core.arrays import Floats
 from discrepant.ensemble.data.names import cell_names
 from discrepant.ensemble.data.problem import Block, Problem
 from discrepant.ensemble.inference.conflicts import clashing_partner
-from discrepant.ensemble.inference.ranks import pool_weights
+from discrepant.ensemble.inference.pools import row_weights
 from discrepant.ensemble.published.algorithms import with_error
 from discrepant.ensemble.result import VERDICTS
 
@@ -34,7 +34,7 @@ def misses(cells: dict[str, Any], observed: Floats) -> dict[str, Any]:
 
 def fields(problem: Problem, cells: dict[str, Any], level: float) -> dict[str, xr.Dataset]:
     # With too few members to reach the level, lying beyond them all is as suspect as can be.
-    least = np.maximum(pool_weights(problem.weights)[0], 1 / (cells["members_used"] + 1))
+    least = np.maximum(row_weights(problem)[0], 1 / (cells["members_used"] + 1))
     suspect = cells["p_value"] <= np.maximum(level, least + 1e-9)
     grade = suspect.astype(int) + (cells["p_adjusted"] <= level)
     cells = cells | {"verdict": np.array(VERDICTS, object)[grade]}
@@ -130,8 +130,8 @@ def remarks(problem: Problem) -> Iterator[str]:
         )
     elif not problem.correlation_known and len(problem.observed) > 1:
         yield (
-            "How the observation errors are correlated was not stated, so the tests allow for any "
-            "correlation. Stating it with --error-correlation makes them more sensitive."
+            "How the observation errors are correlated was not stated, so the tests allow for a "
+            "range of correlations. Stating it with --error-correlation makes them more sensitive."
         )
     if problem.least is not None:
         yield "The tests were made on the log scale, and the extra error is that of the logarithm."

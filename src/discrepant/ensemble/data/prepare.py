@@ -17,6 +17,7 @@ from discrepant.ensemble.data.coverage import settle_cells, without_empty_member
 from discrepant.ensemble.data.from_arrays import read_arrays
 from discrepant.ensemble.data.from_grids import read_grids
 from discrepant.ensemble.data.from_tables import read_tables
+from discrepant.ensemble.data.groups import find_groups
 from discrepant.ensemble.data.problem import Block, Problem
 from discrepant.ensemble.data.reading import Reading
 from discrepant.ensemble.errors.correlation import stated_correlation
@@ -78,7 +79,8 @@ def prepare(
         problem = replace(problem, design=design.iloc[np.flatnonzero(kept[rows])])
     problem = without_empty_members(problem, notes)
     problem = settle_cells(problem, log="log" in stated, notes=notes)
-    return replace(problem, notes=tuple(notes))
+    groups = find_groups(problem, options.get("group_by"), notes)
+    return replace(problem, groups=groups, notes=tuple(notes))
 
 
 def read_run(run: Any, observations: Any, options: ComparisonOptions, notes: Notes) -> list[Block]:

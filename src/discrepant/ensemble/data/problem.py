@@ -13,6 +13,8 @@ from discrepant.core.errors import InputError, counted
 from discrepant.ensemble.errors.adapters import OnLogScale, Piecewise
 from discrepant.ensemble.errors.models import ErrorModel, Gaussian
 
+_GOLDEN = (5**0.5 - 1) / 2
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Block:
@@ -53,7 +55,7 @@ class Block:
         rows = values.shape[:-1]
         whole = np.full((*rows, self.layout.size), fill, values.dtype)
         whole[..., self.tested] = values
-        return whole.reshape(*rows, *self.layout.shape)
+        return whole.reshape((*rows, *self.layout.shape))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -71,8 +73,10 @@ class Problem:
     """Each member's row in the input."""
     weights: Floats
     """They sum to 1. A member with none, such as a run not from the prior, is not tested."""
+    groups: Integers | None = None
+    """Where members share settings, a number for each one's group."""
     correlation_known: bool
-    """If not, the tests allow for any correlation between the errors."""
+    """If not, the tests allow for a range of correlations between the errors."""
     traits: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The ensemble's and the design's other columns, with a row for each member of the input."""
     least: tuple[Floats, ...] | None = None
@@ -102,6 +106,7 @@ class Problem:
             blocks=tuple(replace(b, members=b.members.take(rows, axis=0)) for b in self.blocks),
             labels=None if self.labels is None else self.labels[rows],
             design=None if self.design is None else self.design.iloc[rows],
+            groups=None if self.groups is None else pd.factorize(self.groups[rows])[0],
             positions=self.positions[rows],
             weights=self.weights[rows] / (self.weights[rows].sum() or 1),
         )
@@ -109,6 +114,27 @@ class Problem:
     def only_voters(self) -> Self:
         """The same, without the members that have no weight."""
         return self.take(np.flatnonzero(self.voters()))
+
+    def sample(self, most: int) -> Booleans:
+        """About this many of the cells, spread evenly over every output."""
+        if len(self.observed) <= most:
+            return np.full(len(self.observed), True)
+        counts = np.bincount(self.output)
+        starts = np.cumsum(counts) - counts
+        quota = np.clip(most // len(counts), 1, counts)
+        # Steps of the golden ratio fall evenly, and never in step with a grid's rows.
+        turn = np.arange(quota.sum()) - np.repeat(np.cumsum(quota) - quota, quota)
+        within = (turn * _GOLDEN % 1 * np.repeat(counts, quota)).astype(int)
+        kept = np.repeat(quota == counts, counts)
+        kept[np.repeat(starts, quota) + within] = True
+        return kept
+
+    def only_cells(self, kept: Booleans) -> Self:
+        """The same, testing only these of its cells. Each output must keep one."""
+        if kept.all():
+            return self
+        pairs = zip(self.blocks, self.by_block(kept), strict=True)
+        return replace(self, blocks=tuple(replace(b, tested=b.tested[own]) for b, own in pairs))
 
     def scaled(self) -> Self:
         """The problem on the scale on which it is tested: itself, or its logarithms."""

@@ -85,7 +85,10 @@ class Piecewise(ErrorModel):
         return replace(self, models=tuple(models), owner=owner)
 
     def correlated(self, correlation: Correlation) -> Self:
-        return replace(self, models=tuple(model.correlated(correlation) for model in self.models))
+        own = (correlation.take(np.flatnonzero(self.owner == k)) for k in range(len(self.models)))
+        return replace(
+            self, models=tuple(m.correlated(c) for m, c in zip(self.models, own, strict=True))
+        )
 
     def _groups(self) -> Iterable[tuple[ErrorModel, Integers]]:
         groups = ((model, np.flatnonzero(self.owner == k)) for k, model in enumerate(self.models))

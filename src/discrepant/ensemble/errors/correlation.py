@@ -53,7 +53,7 @@ class Signed(Shared):
     """Fully correlated in a pattern of signs that is drawn anew for each row.
 
     The error's total size varies as much as any correlation can make it, and its direction cannot
-    be learnt from other rows. That makes it the cautious stand-in for an unknown correlation.
+    be learnt from other rows. That makes it the cautious stand-in for any correlation.
     """
 
     def normals(self, shape: tuple[int, int], rng: np.random.Generator, shared: int) -> Floats:
@@ -61,6 +61,41 @@ class Signed(Shared):
         bits = np.unpackbits(np.frombuffer(rng.bytes(-(-count // 8)), np.uint8), count=count)
         signs = 2 * bits.view(np.int8).reshape(shape) - 1
         return signs * super().normals(shape, rng, shared)
+
+
+@dataclass(frozen=True, eq=False)
+class Factored(Correlation):
+    """The correlation `root` times its transpose, where `root` has a row a cell."""
+
+    root: Floats
+    stream: int = 0
+
+    def normals(self, shape: tuple[int, int], rng: np.random.Generator, shared: int) -> Floats:
+        common = np.random.default_rng([shared, self.stream])
+        return common.standard_normal((shape[0], self.root.shape[1]), np.float32) @ self.root.T
+
+    def take(self, cells: Integers) -> Self:
+        return replace(self, root=self.root[cells])
+
+
+@dataclass(frozen=True, eq=False)
+class Swelling(Correlation):
+    """Another correlation, times one factor for the whole of each row, whose mean square is 1.
+
+    Errors that vary together in some way not foreseen, as from season to season, show it chiefly
+    in this: their total size varies more. It varies here as that of `freedom` independent values.
+    """
+
+    within: Correlation
+    freedom: float
+
+    def normals(self, shape: tuple[int, int], rng: np.random.Generator, shared: int) -> Floats:
+        squares = np.random.default_rng(shared + 1).chisquare(self.freedom, (shape[0], 1))
+        factors = np.sqrt(squares / self.freedom, dtype=np.float32)
+        return factors * self.within.normals(shape, rng, shared)
+
+    def take(self, cells: Integers) -> Self:
+        return replace(self, within=self.within.take(cells))
 
 
 @dataclass(frozen=True, eq=False)

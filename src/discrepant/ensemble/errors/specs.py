@@ -28,7 +28,7 @@ from discrepant.ensemble.errors.validation import (
     checked_sampler,
     checked_size,
 )
-from discrepant.fields.units import conversion, has_units, is_known
+from discrepant.fields.units import conversion, has_units, is_known, square_of
 from discrepant.io.columns import match_names
 
 _KINDS: dict[str, Callable[[Any], Marginal]] = {
@@ -111,7 +111,7 @@ class ErrorSpec:
                 f"The error is in {self.units}, but the observations have no units to convert it "
                 "to. Give it as a bare number."
             )
-        change = conversion(self.units, f"({units})^2" if self.squared else units)
+        change = conversion(self.units, square_of(units) if self.squared else units)
         if change is None:
             kind = "A variance" if self.squared else "An error"
             raise InputError(f"{kind} in {self.units} does not suit observations in {units}.")

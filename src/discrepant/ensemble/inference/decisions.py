@@ -61,7 +61,8 @@ def decide(
         left = unexplained(pooled, ~dropped)
         for each in clashing[: 2 * CAREFUL_STEPS]:  # against the very outputs that it clashes with
             left[each] = unexplained(pooled, ~missed & (np.arange(len(table)) != each))[each]
-        extra = np.maximum(alone, _variance_to_fit(left, problem.output, pooled, moments, level))
+        fitted = _variance_to_fit(left, problem.output, pooled, moments, level)
+        extra = np.maximum(alone, fitted).clip(_variance_to_edge(problem, moments, pooled, level))
     reasons = {
         ("drop", Reason.OUT_OF_REACH): missed,
         ("drop", Reason.CONFLICT if len(table) > 1 else Reason.WRONG_PATTERN): dropped,
@@ -98,11 +99,23 @@ def _variance_to_reach(
     return extra
 
 
+def _variance_to_edge(
+    problem: Problem, moments: dict[str, Any], pooled: Pooled, level: float
+) -> Floats:
+    """The variance that reaches the nearest member. On a skewed cell's short side, that is most."""
+    gap = np.maximum(moments["lowest"] - problem.observed, problem.observed - moments["highest"])
+    lacking = np.square(gap.clip(0) / ndtri(min(level, 0.25))) - moments["error"] ** 2
+    is_skewed_miss = (pooled.p_adjusted <= level) & (
+        np.abs(problem.observed - moments["mean"]) < 2 * moments["spread"]
+    )
+    return np.maximum.reduceat(lacking * is_skewed_miss, _starts(problem.output)).clip(0)
+
+
 def _variance_to_fit(
     left: Floats, output: Integers, pooled: Pooled, moments: dict[str, Any], level: float
 ) -> Floats:
     """The variance that accounts for what is left of a miss once the other outputs are matched."""
-    count = np.bincount(output)
+    count = np.bincount(output, pooled.stretch > 0)
     stated = np.bincount(output, (pooled.stretch * moments["error"]) ** 2)
     needed = left * count / chdtri(count, min(2 * level, 0.5))
     return (needed - stated) / np.bincount(output, pooled.stretch**2)

@@ -1,6 +1,6 @@
 """The cell, field and joint tests, and their headline, over a whole problem."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,12 +9,18 @@ import numpy as np
 
 from discrepant.core.arrays import Booleans, Floats
 from discrepant.core.executor import stream_tasks
-from discrepant.ensemble.data.pieces import Piece, pieces
 from discrepant.ensemble.data.problem import Problem
-from discrepant.ensemble.errors.correlation import Shared, Signed
-from discrepant.ensemble.inference import ranks
+from discrepant.ensemble.errors.correlation import Correlation, Independent
+from discrepant.ensemble.inference import ranks, unstated
 from discrepant.ensemble.inference.geometry import Geometry
-from discrepant.ensemble.published.algorithms import with_error
+from discrepant.ensemble.inference.pools import (
+    Axes,
+    Pool,
+    Source,
+    cell_scales,
+    row_weights,
+    sources,
+)
 
 _MOST_POOLS = 15
 _VALUES_FOR_POOLS = 2_000_000
@@ -29,111 +35,119 @@ class Pooled:
     p_value: float
     field_p_value: float
     joint_p_value: float
+    p_value_if_independent: float | None
+    reach: Floats
+    """The least and the greatest value that would pass in each cell, as two rows."""
     weights: Floats
     """Of the pool's rows."""
     pools: list[list[Geometry]]
     """For each pool, its rows under each assumption about the errors' correlation."""
     stretch: Floats
-    """What multiplies each cell's values to give those rows, roughly."""
+    """What multiplies each cell's values to give those rows, roughly. Zero if it is not in them."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Tally:
-    """What one pool's tests need of some cells."""
+    """What one pool's cell test needs of some cells."""
 
     p_cell: Floats
     size: Floats
     rivals: Floats
     maxima: Floats
-    cases: list[Geometry]
+    geometry: Geometry | None
+    axes: list[Axes]
 
 
 def pooled_tests(
-    problem: Problem, moments: dict[str, Any], *, seed: int, workers: int | None
+    problem: Problem, moments: dict[str, Any], *, level: float, seed: int, workers: int | None
 ) -> Pooled:
-    weights = ranks.pool_weights(problem.weights)
-    scale = _pool_scale(moments, problem.observed, weights[0])
-    cells_in_variable = np.bincount(problem.variable)
-    typical = np.sqrt(np.bincount(problem.variable, scale**2) / cells_in_variable)
-    floor = ranks.SCALE_FLOOR * typical[problem.variable]
-    unit = np.maximum(scale, floor)
-    unit[unit == 0] = 1
-    # Every variable counts alike, and within it every cell by its area.
-    emphasis = np.sqrt(problem.area / np.bincount(problem.variable, problem.area)[problem.variable])
+    weights, known = row_weights(problem), problem.correlation_known or len(problem.observed) == 1
+    draws = np.random.default_rng([seed, 3]).integers(2**63 - 1, size=_pool_count(problem, weights))
+    seeds = [int(each) for each in draws]
+    large = np.bincount(problem.output) >= len(weights)
+    work = partial(_tally_piece, seeds=seeds, large=large if known else None)
+    tallies = _merged(stream_tasks(work, sources(problem, moments), workers=workers))
+    maxima = [ranks.uncapped(tally.maxima, weights) for tally in tallies]
 
-    seeds = np.random.default_rng([seed, 3]).integers(2**63, size=_pool_count(problem))
-    tally = partial(
-        _tally_piece,
-        seeds=[int(each) for each in seeds],
-        large=np.bincount(problem.output) >= len(weights),
-        correlation_known=problem.correlation_known,
-    )
-    tasks = ((p, unit[p.span], floor[p.span], emphasis[p.span]) for p in pieces(problem))
-    pools = _merged(stream_tasks(tally, tasks, workers=workers))
+    sampled = np.full(len(problem.observed), True) if known else problem.sample(unstated.MOST_CELLS)
+    sample, its_moments = problem.only_cells(sampled), {k: v[sampled] for k, v in moments.items()}
+    if known:
+        pools = [[tally.geometry] for tally in tallies if tally.geometry]
+    else:
+        pools = _geometries(sample, its_moments, unstated.alternatives(sample), seeds)
+    p_cell = np.median([tally.p_cell for tally in tallies], axis=0)
+    p_adjusted = np.median([_adjusted(tally, weights) for tally in tallies], axis=0)
 
-    by_pool = zip(*(_p_values(pool, weights) for pool in pools), strict=True)
-    p_cell, p_adjusted, field, joint, headline = (np.median(each, axis=0) for each in by_pool)
+    def together(pools: list[list[Geometry]]) -> tuple[float, float, float]:
+        by_pool = [_p_values(*pair, weights) for pair in zip(maxima, pools, strict=True)]
+        headline, field, joint = map(float, np.median(by_pool, axis=0))
+        return max(headline, min(float(p_adjusted.min()), field, joint)), field, joint
+
+    headline, field, joint = together(pools)
+    if_independent = None
+    if not known and headline > level:
+        independent: list[Correlation] = [Independent()] * len(sample.blocks)
+        if_independent = together(_geometries(sample, its_moments, [independent], seeds))[0]
+    unit, _, emphasis = cell_scales(sample, its_moments)
+    stretch = np.zeros(len(sampled))
+    stretch[sampled] = emphasis / unit
+    critical = float(np.median([ranks.critical(each, weights, level) for each in maxima]))
     return Pooled(
         p_cell=p_cell,
         p_adjusted=p_adjusted,
-        p_value=float(max(headline, min(p_adjusted.min(), field, joint))),
-        field_p_value=float(field),
-        joint_p_value=float(joint),
+        p_value=headline,
+        field_p_value=field,
+        joint_p_value=joint,
+        p_value_if_independent=if_independent,
+        reach=np.median([np.hstack([a.at(critical) for a in t.axes]) for t in tallies], axis=0),
         weights=weights,
-        pools=[pool.cases for pool in pools],
-        stretch=emphasis / unit,
+        pools=pools,
+        stretch=stretch,
     )
 
 
-def _pool_scale(moments: dict[str, Any], observed: Floats, share: float) -> Floats:
-    """The standard deviation of the members with error, and the observation with this share."""
-    members = moments["spread"] ** 2 + moments["error"] ** 2
-    return np.sqrt((1 - share) * (members + share * (moments["mean"] - observed) ** 2))
-
-
-def _pool_count(problem: Problem) -> int:
+def _pool_count(problem: Problem, weights: Floats) -> int:
     """An odd number of pools: one if they would all be alike, and otherwise as many as is cheap."""
-    if all(block.error is None for block in problem.blocks):
+    if problem.groups is None and all(block.error is None for block in problem.blocks):
         return 1
-    rows = len(problem.weights) + 1
+    rows = len(weights)
     affordable = _VALUES_FOR_POOLS // (rows * (len(problem.observed) + rows // 4))
     return min(affordable, _MOST_POOLS) | 1
 
 
-def _tally_piece(
-    task: tuple[Piece, Floats, Floats, Floats],
-    *,
-    seeds: list[int],
-    large: Booleans,
-    correlation_known: bool,
-) -> list[_Tally]:
-    piece, unit, floor, emphasis = task
-    members, weights = piece.filled
-    weights = ranks.pool_weights(weights)
-
-    def pool(error: Any, rng: np.random.Generator, seed: int) -> Floats:
-        noisy = with_error(members, error, rng, seed)
-        scores = ranks.standardise(piece.observed, noisy, weights, unit=unit, floor=floor)
-        if weights.ndim == 2:
-            ranks.borrow_missing(scores, weights > 0, rng)
-        return scores
-
-    def geometry(scores: Floats) -> Geometry:
-        scores *= emphasis.astype(np.float32)
-        return Geometry.of(scores, piece.output, large)
-
+def _tally_piece(source: Source, *, seeds: list[int], large: Booleans | None) -> list[_Tally]:
+    """With the outputs that are `large`, the rows are kept for the field and joint tests too."""
     tallies = []
     for seed in seeds:
-        rng = piece.rng(seed)
-        scores = pool(piece.error, rng, seed)
-        by_cell = *ranks.cell_ranks(scores, weights), ranks.row_maxima(scores)
-        if correlation_known:
-            cases = [geometry(scores)]
-        else:
-            errors = (piece.error and piece.error.correlated(c) for c in (Shared(), Signed()))
-            cases = [geometry(pool(error, rng, seed)) for error in errors]
-        tallies.append(_Tally(*by_cell, cases))
+        pool = source.pool(source.piece.error, seed, source.piece.rng(seed))
+        by_cell = *ranks.cell_ranks(pool.scores, pool.weights), ranks.row_maxima(pool.scores)
+        geometry = None if large is None else _geometry(source, pool, large)
+        tallies.append(_Tally(*by_cell, geometry, [pool.axes]))
     return tallies
+
+
+def _geometry(source: Source, pool: Pool, large: Booleans) -> Geometry:
+    scores = np.multiply(pool.scores, source.emphasis, out=pool.scores)
+    return Geometry.of(scores, source.piece.output, large)
+
+
+def _geometries(
+    problem: Problem, moments: dict[str, Any], cases: list[list[Correlation]], seeds: list[int]
+) -> list[list[Geometry]]:
+    """For each pool, its rows under each case, which has a correlation for each block."""
+    large = np.bincount(problem.output) >= len(row_weights(problem))
+    starts = np.cumsum([0, *(len(block.tested) for block in problem.blocks)])
+    parts: list[list[list[Geometry]]] = [[[] for _ in cases] for _ in seeds]
+    for source in sources(problem, moments):
+        piece = source.piece
+        block = int(np.searchsorted(starts, piece.span.start, "right")) - 1
+        cells = np.arange(piece.span.start, piece.span.stop) - starts[block]
+        for number, case in enumerate(cases):
+            error = piece.error and piece.error.correlated(case[block].take(cells))
+            for seed, of_pool in zip(seeds, parts, strict=True):
+                pool = source.pool(error, seed, piece.rng(seed))
+                of_pool[number].append(_geometry(source, pool, large))
+    return [[Geometry.joined(each) for each in of_pool] for of_pool in parts]
 
 
 def _merged(by_piece: Iterator[list[_Tally]]) -> list[_Tally]:
@@ -149,20 +163,17 @@ def _merge(first: _Tally, second: _Tally) -> _Tally:
         np.concatenate([first.size, second.size]),
         np.maximum(first.rivals, second.rivals),
         np.maximum(first.maxima, second.maxima),
-        [Geometry.joined(pair) for pair in zip(first.cases, second.cases, strict=True)],
+        first.geometry and second.geometry and Geometry.joined([first.geometry, second.geometry]),
+        first.axes + second.axes,
     )
 
 
-def _p_values(pool: _Tally, weights: Floats) -> tuple[Floats, Floats, float, float, float]:
-    adjusted = np.maximum(ranks.share_at_least(pool.size, pool.rivals, weights), pool.p_cell)
-    fields = [case.field_statistics(weights) for case in pool.cases]
-    joints = [case.joint_statistics() for case in pool.cases]
-    maxima = ranks.uncapped(pool.maxima, weights)
-    cases = [(maxima, field, joint) for field, joint in zip(fields, joints, strict=True)]
-    return (
-        pool.p_cell,
-        adjusted,
-        max(ranks.p_value(field, weights) for field in fields),
-        max(ranks.p_value(joint, weights) for joint in joints),
-        ranks.headline(cases, weights),
-    )
+def _adjusted(tally: _Tally, weights: Floats) -> Floats:
+    return np.maximum(ranks.share_at_least(tally.size, tally.rivals, weights), tally.p_cell)
+
+
+def _p_values(maxima: Floats, cases: Iterable[Geometry], weights: Floats) -> tuple[float, ...]:
+    """One pool's headline, field and joint p-values."""
+    tests = [(maxima, case.field_statistics(weights), case.joint_statistics()) for case in cases]
+    field, joint = (max(ranks.p_value(case[k], weights) for case in tests) for k in (1, 2))
+    return ranks.headline(tests, weights), field, joint

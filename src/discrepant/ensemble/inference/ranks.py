@@ -8,42 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from discrepant.core.arrays import Booleans, Floats
+from discrepant.core.arrays import Floats
 from discrepant.ensemble.data.pieces import average
-
-SCALE_FLOOR = 0.1
-"""No cell is scaled by less than this share of its variable's typical scale."""
 
 _TIED = 1 - 1e-5  # statistics this close differ only by rounding
 _TIE_BREAK = 1e-10
-
-
-def pool_weights(weights: Floats) -> Floats:
-    """The weights of a pool's rows. The observation counts as much as the heaviest member."""
-    rows = np.concatenate([weights.max(axis=0, keepdims=True), weights])
-    return rows / rows.sum(axis=0)
-
-
-def standardise(
-    observed: Floats, members: Floats, weights: Floats, *, unit: Floats, floor: Floats
-) -> Floats:
-    """The pool's z-scores, in single precision. `unit` is each cell's rough scale."""
-    pool = np.zeros((len(members) + 1, len(observed)), np.float32)
-    np.divide(members - observed, unit.astype(members.dtype), out=pool[1:], casting="same_kind")
-    pool -= average(pool, weights).astype(np.float32)
-    scale = np.maximum(np.sqrt(average(np.square(pool), weights)), floor / unit)
-    pool *= (1 / np.where(scale > 0, scale, 1)).astype(np.float32)
-    return pool
-
-
-def borrow_missing(pool: Floats, present: Booleans, rng: np.random.Generator) -> None:
-    """Give each missing score that of a random row of its cell.
-
-    A score of zero would make its member look ordinary, and so the observation extreme.
-    """
-    rows, cells = np.nonzero(~present)
-    donors = np.argsort(~present, axis=0, kind="stable")
-    pool[rows, cells] = pool[donors[rng.integers(present.sum(axis=0)[cells]), cells], cells]
 
 
 def cell_ranks(pool: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
@@ -81,6 +50,13 @@ def share_at_least(values: Floats, statistics: Floats, weights: Floats) -> Float
 
 def p_value(statistics: Floats, weights: Floats) -> float:
     return float(share_at_least(statistics[:1], statistics, weights)[0])
+
+
+def critical(statistics: Floats, weights: Floats, level: float) -> float:
+    """What the observation's statistic must exceed for a p-value of at most the level."""
+    order = np.argsort(-statistics[1:])
+    within = exact_share(weights[0] + np.cumsum(weights[1:][order])) <= level
+    return float(statistics[1:][order[min(int(within.sum()), len(order) - 1)]])
 
 
 def exact_share(weight: Floats) -> Floats:

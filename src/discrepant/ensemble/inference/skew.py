@@ -1,0 +1,75 @@
+"""A power transformation for each skewed cell: John and Draper's (1980) modulus transformation.
+
+On its own scale a skewed quantity cannot be far below its mean, however small it is. The power is
+chosen from the whole pool, the observation included, so the ranks stay exact.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from discrepant.core.arrays import Floats, Integers
+
+POWERS = 1.0, 1 / 3, 0.0
+"""None, the cube root and the logarithm."""
+EVIDENCE = 1.5
+
+_NEAR_ZERO = 8.0  # standard deviations; further from zero than this, any power is nearly linear
+_SMALLEST = 1e-6  # as a share of a cell's median
+_PAIRS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Powers:
+    """In some cells, sign(x) ((1 + |x| / knee)^power - 1) / power: linear below the knee."""
+
+    cells: Integers
+    power: Floats
+    knee: Floats
+
+    @classmethod
+    def fitted(cls, observed: Floats, members: Floats, near: Integers, noise: Floats) -> Self:
+        """Among the cells that are `near` zero. `noise` is the error's size at a value of zero."""
+        ordered = np.column_stack([observed[near], members[:, near].T])
+        ordered.sort()
+        count = ordered.shape[1]
+        # The outermost values play no part, or a miss would choose the power that hides it.
+        ranks = np.unique(np.geomspace(max(1, count // 50) + 1, count / 3 + 1, _PAIRS).astype(int))
+        ranks = np.minimum(ranks, count) - 1
+        middle = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
+        low, high = ordered[:, ranks].T, ordered[:, -1 - ranks].T
+        knee = np.maximum(noise[near], _SMALLEST * np.abs(middle)).astype(ordered.dtype)
+        one_signed = np.where(middle > 0, low[0] >= -2 * knee, high[0] <= 2 * knee)
+        raw = np.sign(middle) * _skewness(low, middle, high)
+        skewed = np.flatnonzero(one_signed & (raw > EVIDENCE / np.sqrt(count)))
+        parts, knee = [each[..., skewed] for each in (low, middle, high)], knee[skewed]
+        left = [np.abs(_skewness(*(_modulus(p, power, knee) for p in parts))) for power in POWERS]
+        power = np.array(POWERS, ordered.dtype)[np.argmin(left, axis=0)]
+        return cls(near[skewed][power < 1], power[power < 1], knee[power < 1])
+
+    def __call__(self, values: Floats) -> Floats:
+        """Rows by all the cells, to rows by these cells."""
+        return _modulus(values[..., self.cells], self.power, self.knee)
+
+    def inverse(self, values: Floats) -> Floats:
+        size = np.abs(values)
+        logs = np.divide(np.log1p(self.power * size), self.power, out=size, where=self.power > 0)
+        with np.errstate(over="ignore"):
+            return np.sign(values) * self.knee * np.expm1(logs)
+
+
+def near_zero(mean: Floats, sd: Floats) -> Integers:
+    return np.flatnonzero(np.abs(mean) < _NEAR_ZERO * sd)
+
+
+def _modulus(values: Floats, power: Floats | float, knee: Floats) -> Floats:
+    logs = np.log1p(np.abs(values) / knee)
+    np.divide(np.expm1(power * logs), power, out=logs, where=np.greater(power, 0))
+    return np.copysign(logs, values, out=logs)
+
+
+def _skewness(low: Floats, middle: Floats, high: Floats) -> Floats:
+    """Bowley's measure, summed over several pairs of quantiles."""
+    width = np.sum(high - low, axis=0)
+    return np.sum(high + low - 2 * middle, axis=0) / np.where(width > 0, width, np.inf)
