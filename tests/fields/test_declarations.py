@@ -190,3 +190,22 @@ def test_gathered_and_ragged_dimensions_are_refused_by_name(make, matched):
     ragged = stations().to_dataset().assign(n=("site", [3, 1], {"sample_dimension": "station"}))
     with pytest.raises(InputError, match="ragged array"):
         matched(make.members(stations()), ragged, variables="t")
+
+
+def test_outputs_that_are_called_like_levels_identify_nothing(make, matched):
+    runs = [
+        xr.Dataset({"t": stations(), "depth": (stations() + run).assign_attrs(units="m")})
+        for run in range(3)
+    ]
+    assert_array_equal(matched(runs, runs[1]).members[0], stations())
+
+
+def test_projections_must_agree_where_there_are_no_latitudes(make, matched):
+    def polar(meridian):
+        mapping = {"grid_mapping_name": "polar_stereographic", "longitude_of_origin": meridian}
+        field = stations("x", x=[0, 1, 2, 3]).assign_attrs(grid_mapping="crs")
+        return field.assign_coords(crs=((), 0, mapping))
+
+    assert_array_equal(matched(make.members(polar(-45)), polar(-45.0)).members[0], stations())
+    with pytest.raises(InputError, match="differ in longitude_of_origin"):
+        matched(make.members(polar(-45)), polar(0))

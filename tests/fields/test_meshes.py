@@ -6,8 +6,10 @@ import xarray as xr
 from numpy.testing import assert_allclose
 from scipy.spatial import KDTree, SphericalVoronoi
 
+from discrepant.fields.space.grids import Scattered
+from discrepant.fields.space.outlines import inferred_corners
 from discrepant.fields.space.polygons import shares_within
-from discrepant.fields.space.sphere import from_vectors, unit_vectors
+from discrepant.fields.space.sphere import from_vectors, polygon_areas, unit_vectors
 
 
 @pytest.fixture(scope="module")
@@ -103,3 +105,16 @@ def test_stations_in_the_ensemble_take_the_observed_cell(make, matched):
     places = {"lat": ("site", [51.5, -33.9]), "lon": ("site", [-0.1, 151.2])}
     runs = make.members(xr.DataArray([300.0, 200.0], places, "site", "t"))
     assert_allclose(matched(runs, make.globe(10) * make.globe(10).lon).observed, [355, 155])
+
+
+def test_a_mesh_without_corners_has_its_voronoi_cells(voronoi):
+    grid = Scattered({"cell": 600}, from_vectors(voronoi[0].points), None)
+    assert_allclose(polygon_areas(*inferred_corners(grid)), voronoi[0].calculate_areas(), 1e-6)
+
+
+def test_the_cells_of_a_regional_mesh_stay_within_it():
+    lat, lon = (each.ravel() for each in np.mgrid[-10:10:0.5, 30:50:0.5])
+    sea = np.hypot(lat, lon - 40) > 4
+    grid = Scattered({"cell": sea.sum()}, (lat[sea], lon[sea]), None)
+    cells = np.cos(np.radians(lat[sea])) * np.radians(0.5) ** 2
+    assert_allclose(polygon_areas(*inferred_corners(grid)).sum(), cells.sum(), 0.01)

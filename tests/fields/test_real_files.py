@@ -132,11 +132,10 @@ def test_a_rotated_grid(bands, shared_data):
 
 def test_an_unstructured_grid_with_areas_from_another_file(bands, shared_data):
     name, other = "awkward-files/camse_unstructured_grid.nc", "cam-history/ihesp14.PRECC.12mon.nc"
-    with pytest.raises(InputError, match="neither cell areas nor corners"):
-        bands(name, "T850")
     values, lat = read(shared_data / name, "T850", "lat")
     expected = by_cells(values, lat, *read(shared_data / other, "area"))
     assert_allclose(bands(name, "T850", "--cell-areas", shared_data / other).observed, expected)
+    assert_allclose(bands(name, "T850").observed, expected, atol=0.01)
 
 
 def test_six_hourly_members_at_one_point(command, shared_data, tmp_path):
@@ -207,3 +206,37 @@ def test_e3sm_sections_design_and_mislabelled_rain(make, matched, shared_data):
     result = matched(runs, observed, variables="PRECT = PRECC + PRECL", obs_units="mm/day")
     assert_allclose(result.runs[0], run.PRECT, rtol=1e-5)
     assert "no units in the ensemble" in matched(runs, observed, variables="PRECT").notes
+
+
+def native(shared_data, name):
+    """A real field as a dataset, and each cell's solid angle by a method of this file's own."""
+    dataset = xr.load_dataset(shared_data / "awkward-files" / name, decode_times=False)
+    if name.startswith("camse"):  # the same mesh as this history file, which has the areas
+        return dataset, "T850", read(shared_data / "cam-history/ihesp14.PRECC.12mon.nc", "area")[0]
+    if name.startswith("tas"):
+        rows = np.cos(np.radians(dataset.rlat.values))[:, None]
+        return dataset, "tas", rows * np.radians(0.11) ** 2
+    east, north = dataset.lon_bnds.values.astype(float), dataset.lat_bnds.values.astype(float)
+    x, y = np.radians((east - east[..., :1] + 180) % 360 - 180), np.sin(np.radians(north))
+    area = abs((x * np.roll(y, 1, -1) - y * np.roll(x, 1, -1)).sum(-1)) / 2
+    area[:, [0, -1]] = 0  # the seam
+    return dataset, "tos", area
+
+
+@pytest.mark.parametrize(
+    "name", ["camse_unstructured_grid.nc", "tos_ocean_bipolar_grid.nc", "tas_rotated_grid_EUR11.nc"]
+)
+def test_regridding_keeps_a_constant_and_the_integral(make, matched, shared_data, name):
+    dataset, variable, area = native(shared_data, name)
+    field = dataset[variable]
+    runs = [dataset, dataset.assign({variable: field.copy(data=0 * field.values + 280)})]
+    result = matched(runs, make.globe(2, 280.0), variables=variable)
+    real, constant = result.members
+    known = ~np.isnan(real)
+    assert_allclose(constant[known], 280, rtol=1e-6)
+    assert known.all() or variable != "T850"
+    values, area = np.broadcast_arrays(field.values.squeeze(), area / (4 * np.pi))
+    weights, given = result.area.values.ravel()[known], ~np.isnan(values)
+    assert_allclose(real[known] @ weights, values[given] @ area[given], rtol=0.005)
+    mean = np.average(values[given], weights=area[given])
+    assert_allclose(np.average(real[known], weights=weights), mean, atol=0.05)

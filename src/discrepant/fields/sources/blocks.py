@@ -176,7 +176,7 @@ def _can_order(values: np.ndarray, key: Hashable, layout: FieldLayout) -> bool:
 
 def _alike(values: np.ndarray, wanted: np.ndarray, tolerance: float | None) -> bool:
     if values.shape != wanted.shape or not {values.dtype.kind, wanted.dtype.kind} <= set("iuf"):
-        return values.shape == wanted.shape and as_text(values) == as_text(wanted)
+        return np.array_equal(values, wanted) or as_text(values) == as_text(wanted)
     if tolerance is None:
         same = np.array_equal(values, wanted, equal_nan=True)
         return same or (not values.ndim and np.allclose(values, wanted))

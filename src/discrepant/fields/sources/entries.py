@@ -18,7 +18,7 @@ _DIFFERENCE = re.compile(
     re.IGNORECASE,
 )
 _DIRECTION = re.compile(r"direction|bearing|heading|azimuth|\bw(ind)?_?dir", re.IGNORECASE)
-_ANGLE = re.compile(r"deg|rad|°|$", re.IGNORECASE)
+_ANGLE = re.compile(r"(deg(ree)?s?|°)[_ ]?(t|true)?|rad(ian)?s?|", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def read_entry(name: Hashable, variable: Variable, times: Collection[str]) -> En
 
 
 def _bearing(said: str, units: str) -> str | None:
-    if "spread" in said or not _ANGLE.match(units):
+    if "spread" in said or not _ANGLE.fullmatch(units):
         return None
     if way := re.search(r"_(from|to)_direction\b", said):
         return way[1]

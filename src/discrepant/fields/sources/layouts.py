@@ -13,8 +13,9 @@ from discrepant.core.errors import InputError, listing
 from discrepant.core.names import Texts, texts
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.options import OBSERVATIONS
 from discrepant.fields.space.grid_reading import coordinate_name, read_grid, with_plain_places
-from discrepant.fields.space.grids import Grid, cell_count
+from discrepant.fields.space.grids import Grid, Scattered, cell_count
 from discrepant.fields.space.vertical import Vertical, read_verticals
 from discrepant.fields.weights import as_text, shared_positions
 
@@ -30,7 +31,9 @@ class FieldLayout:
     """The positions to read along each dimension."""
     others: tuple[Hashable, ...]
     """The dimensions that are not horizontal, in the order in which they are compared."""
-    verticals: Sequence[Vertical] = ()
+    verticals: Sequence[Vertical]
+    projection: Mapping[str, Any]
+    """The parameters of the grid mapping."""
 
     @property
     def cells(self) -> tuple[int, int]:
@@ -67,11 +70,14 @@ def read_layout(
     _refuse_packed_dims(dataset, sizes, place)
     grid, distinct = read_grid(dataset, name, list(sizes), place, notes)
     places = [coordinate_name(dataset, variable, list(sizes), each) for each in ("lat", "lon")]
+    observed = place == OBSERVATIONS
     auxiliary = [
         key
         for key, each in dataset.variables.items()
         if each.ndim <= 1 and set(each.dims) <= set(sizes) and key != name
-        if key in dataset.coords or cf.holds_names(each) or _is_level(key, each)
+        if key in dataset.coords
+        or cf.holds_names(each)
+        or (observed and _is_level(key, each, grid))
     ]
     coords = {
         key: xr.Variable(each.dims, each.values, each.attrs)
@@ -81,12 +87,15 @@ def read_layout(
     kept = {dim: distinct.get(dim, np.arange(size)) for dim, size in sizes.items()}
     others = tuple(dim for dim in sizes if dim not in grid.sizes)
     verticals = read_verticals(dataset, name, others, coords)
-    return FieldLayout(sizes, coords, grid, kept, others, verticals)
+    mapping = dataset.variables.get(cf.attribute(variable, "grid_mapping"))
+    projection = {} if mapping is None else dict(mapping.attrs)
+    return FieldLayout(sizes, coords, grid, kept, others, verticals, projection)
 
 
-def _is_level(name: Hashable, variable: Variable) -> bool:
+def _is_level(name: Hashable, variable: Variable, grid: Grid) -> bool:
     """Tables and older files do not mark a station's pressure or depth as a coordinate."""
-    return variable.ndim == 1 and cf.is_vertical(name, None) and bool(cf.units_of(variable))
+    at_stations = isinstance(grid, Scattered) and variable.dims == tuple(grid.sizes)
+    return at_stations and cf.is_vertical(name, None) and bool(cf.units_of(variable))
 
 
 def _refuse_packed_dims(dataset: xr.Dataset, dims: Collection[Hashable], place: str) -> None:

@@ -72,6 +72,7 @@ def _placed_by_name(bare: FieldLayout, other: FieldLayout) -> FieldLayout | None
 
 
 def paired(ensemble: FieldLayout, observed: FieldLayout, name: str, notes: Notes) -> Pairing:
+    _refuse_unlike_projections(ensemble, observed)
     levels, interpolated = level_pair(ensemble, observed), False
     partners = _partners(ensemble, observed, by_level=levels is None)
     if levels is not None:
@@ -98,6 +99,19 @@ def paired(ensemble: FieldLayout, observed: FieldLayout, name: str, notes: Notes
     observed = _with_only(observed, list(shared), name, OBSERVATIONS)
     interpolation = levels.interpolation(ensemble, observed) if levels and interpolated else None
     return Pairing(ensemble, observed, shared, interpolation)
+
+
+def _refuse_unlike_projections(ensemble: FieldLayout, observed: FieldLayout) -> None:
+    """Without latitudes, x and y are matched by value, and so must mean the same."""
+    for key in () if ensemble.grid.sizes else ensemble.projection.keys() & observed.projection:
+        ours, theirs = (np.ravel(each.projection[key]) for each in (ensemble, observed))
+        numbers = ours.shape == theirs.shape and {ours.dtype.kind, theirs.dtype.kind} <= set("iuf")
+        renamed = key == "grid_mapping_name" and ours != theirs
+        if renamed or (numbers and not np.allclose(ours, theirs)):
+            raise InputError(
+                f"The two sides' map projections differ in {key}. Give both their latitudes and "
+                "longitudes."
+            )
 
 
 def _coordinate(layout: FieldLayout, key: Hashable, called: Hashable) -> Variable | int:

@@ -41,7 +41,7 @@ def mesh_and_map(
     coarser = np.average(np.log(sizes[pairs.row] / regular.area[pairs.col]), weights=pairs.data)
     if regular.lon is not None and coarser > np.log(1.5):
         notes.add(_regridded(places[1], cell_count(regular), len(sizes)))
-        grid = replace(mesh, area=sizes / sizes.sum(), corners=None)
+        grid = replace(mesh, area=sizes, corners=None)
         return grid, picking(np.arange(len(sizes)), len(sizes)), scaled(common, sizes)
     weights = scaled(common.T.tocsr(), regular.area)
     covered = (weights.sum(axis=1) >= LEAST_COVER).reshape(len(regular.lat), -1)

@@ -9,6 +9,7 @@ from discrepant.core.arrays import Booleans, Floats, Integers, Variable
 from discrepant.core.notes import Notes
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count, is_map
+from discrepant.fields.space.outlines import with_voronoi_areas
 from discrepant.fields.space.regions import Regions
 from discrepant.fields.space.regridding import regridding, unchanged
 from discrepant.fields.weights import Means, Weights, normalised
@@ -59,6 +60,9 @@ class SpacePlan:
 
 
 def plan_space(ensemble: Grid, observed: Grid, regions: Regions, notes: Notes) -> SpacePlan:
+    if regions:
+        sized = {grid: with_voronoi_areas(grid, notes) for grid in {ensemble, observed}}
+        ensemble, observed = sized[ensemble], sized[observed]
     grids = ensemble, observed
     meshes = any(isinstance(grid, Scattered) and grid.is_mesh for grid in grids)
     if regions and meshes and ensemble is not observed and all(map(is_map, grids)):
