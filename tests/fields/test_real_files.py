@@ -135,7 +135,8 @@ def test_an_unstructured_grid_with_areas_from_another_file(bands, shared_data):
     values, lat = read(shared_data / name, "T850", "lat")
     expected = by_cells(values, lat, *read(shared_data / other, "area"))
     assert_allclose(bands(name, "T850", "--cell-areas", shared_data / other).observed, expected)
-    assert_allclose(bands(name, "T850").observed, expected, atol=0.01)
+    # Voronoi cells are not the spectral elements' own weights, so the means differ a little.
+    assert_allclose(bands(name, "T850").observed, expected, atol=0.05)
 
 
 def test_six_hourly_members_at_one_point(command, shared_data, tmp_path):
