@@ -209,3 +209,21 @@ def test_projections_must_agree_where_there_are_no_latitudes(make, matched):
     assert_array_equal(matched(make.members(polar(-45)), polar(-45.0)).members[0], stations())
     with pytest.raises(InputError, match="differ in longitude_of_origin"):
         matched(make.members(polar(-45)), polar(0))
+
+
+def test_two_points_must_be_near_each_other(make, matched):
+    runs = make.members(make.scalar().assign_coords(lat=50.0, lon=359.0))
+    assert "359" in matched(runs, make.scalar().assign_coords(lat=50.0, lon=0.5)).notes
+    with pytest.raises(InputError, match="latitude 50, and the observations at -50"):
+        matched(runs, make.scalar().assign_coords(lat=-50.0, lon=359.0))
+
+
+def test_the_hours_of_each_season_are_not_taken_for_months(make, matched):
+    starts = (np.array([59, 151, 243, 334])[:, None] + np.arange(4) / 4).ravel()
+    attrs = {"units": "days since 2000-01-01", "calendar": "noleap", "climatology": "span"}
+    cycle = xr.Dataset(
+        {"t": ("time", np.ones(16)), "span": (("time", "nv"), starts[:, None] + [0, 3740.25])},
+        {"time": ("time", starts + 45, attrs)},
+    )
+    with pytest.raises(InputError, match="16 steps that each span several months"):
+        matched(make.members(make.monthly(np.ones(24))), cycle)

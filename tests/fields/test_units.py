@@ -138,6 +138,11 @@ def test_fluxes_that_declare_opposite_signs(make, matched):
     result = matched(make.members(up), up.copy(data=-81.0).assign_attrs(positive="down"))
     assert_allclose(result.members, -80)
     assert "Turned the sign" in result.notes
+    up, down = (
+        make.scalar(value, "W m-2").assign_attrs(standard_name=f"surface_{way}_latent_heat_flux")
+        for way, value in (("upward", 80.0), ("downward", -81.0))
+    )
+    assert_allclose(matched(make.members(up), down).members, -80)
 
 
 def test_flags_are_not_amounts(make, matched):

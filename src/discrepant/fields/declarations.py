@@ -7,7 +7,7 @@ from discrepant.fields.unit_matching import SideUnits
 type Sides = tuple[SideUnits, SideUnits]
 
 
-def check_cell_methods(sides: Sides, notes: Notes, *, regridded: bool, interpolated: bool) -> None:
+def check_declarations(sides: Sides, notes: Notes, *, regridded: bool, interpolated: bool) -> None:
     """A total or an extreme over a cell says nothing of a cell of another size."""
     declared = [(side, side.declared.methods) for side in sides if side.declared]
     for side, methods in declared:
@@ -21,6 +21,9 @@ def check_cell_methods(sides: Sides, notes: Notes, *, regridded: bool, interpola
     if len({methods.over_area for _, methods in declared} - {None}) > 1:
         said = " and ".join(f"a {each.over_area} in {side.place}" for side, each in declared)
         raise InputError(f"By their cell_methods, the values are {said}.")
+    names = [side.declared.standard_name for side in sides if side.declared]
+    if len(set(filter(None, names))) > 1:
+        notes.add(f"The ensemble holds {names[0]}, and the observations {names[1]}.")
     if len({methods.where for _, methods in declared if methods.of_time}) > 1:
         said = " and ".join(f"{e.where or 'all'} in {side.place}" for side, e in declared)
         notes.add(f"The part of each cell that counts is {said}.")

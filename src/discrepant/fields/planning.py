@@ -13,7 +13,7 @@ from discrepant.core.arrays import Integers, Variable
 from discrepant.core.errors import InputError, counted, listing, refuse_above, unknown_name
 from discrepant.core.notes import Notes
 from discrepant.core.options import Field
-from discrepant.fields.declarations import check_cell_methods, is_direction
+from discrepant.fields.declarations import check_declarations, is_direction
 from discrepant.fields.options import ENSEMBLE, MAX_CELLS, OBSERVATIONS, Ancillary
 from discrepant.fields.sides import SideFiles, read_side
 from discrepant.fields.sources.grid_files import with_grid_file
@@ -123,7 +123,7 @@ def plan_variable(
         notes.add("Errors were averaged like the observations, as though they were fully shared.")
 
     sides, units = (runs.units, seen.units), seen.units.units or runs.units.units
-    check_cell_methods(sides, notes, regridded=space.regrids, interpolated=levels is not None)
+    check_declarations(sides, notes, regridded=space.regrids, interpolated=levels is not None)
     blended = space.regrids or space.averages or levels or (sampling and sampling.blends)
     running = runs.recipe(pairing.ensemble, units, seen, request.missing, notes)
     observing = seen.recipe(pairing.observed, units, runs, request.missing, notes)

@@ -50,8 +50,15 @@ def cell_names(block: Block, cells: Integers) -> list[str]:
         name in layout.coords and layout[name].ndim for name in ("lat", "lon")
     )
     horizontal = {*layout["lat"].dims, *layout["lon"].dims} if located else set()
+    # A station has a name, and a reading a time and perhaps a level.
+    own = [
+        name
+        for name, each in layout.coords.items()
+        if {*each.dims} == horizontal and each.ndim == 1 and name not in ("lat", "lon")
+        if each.dtype.kind in "OUM" or "units" in each.attrs
+    ]
     words = []
-    for name in [dim for dim in at if dim not in horizontal] + ["lat", "lon"] * located:
+    for name in [dim for dim in at if dim not in horizontal] + own + ["lat", "lon"] * located:
         coordinate = layout[name]
         values = coordinate.to_numpy()[tuple(at[dim] for dim in coordinate.dims)]
         units = coordinate.attrs.get("units", "")

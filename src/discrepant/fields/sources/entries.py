@@ -25,6 +25,7 @@ _ANGLE = re.compile(r"(deg(ree)?s?|°)[_ ]?(t|true)?|rad(ian)?s?|", re.IGNORECAS
 class Entry:
     dims: tuple[Hashable, ...]
     units: str
+    standard_name: str
     dtype: np.dtype
     packing: float
     """The gap between values that can be stored, if they are packed into integers."""
@@ -58,9 +59,11 @@ def read_entry(name: Hashable, variable: Variable, times: Collection[str]) -> En
     is_spread = not _SPREADS.isdisjoint([*methods.of_time, methods.over_area, methods.over_other])
     scale = cf.attribute(variable, "units_metadata").removeprefix("temperature:").strip()
     is_difference = is_spread or bool(_DIFFERENCE.search(said))
+    way = re.search(r"(?:^|_)(up|down)ward_", standard)
     return Entry(
         dims=variable.dims,
         units="psu" if units == "1" and standard.endswith("practical_salinity") else units,
+        standard_name=standard,
         dtype=variable.dtype,
         packing=abs(float(variable.encoding.get("scale_factor", 0))) * (stored.kind in "iu"),
         methods=methods,
@@ -68,7 +71,7 @@ def read_entry(name: Hashable, variable: Variable, times: Collection[str]) -> En
         is_running_total=cf.attribute(variable, "description").startswith("ACCUMULATED"),  # WRF
         is_difference={"difference": True, "on_scale": False}.get(scale, is_difference),
         is_flag=cf.is_flag(variable),
-        positive=cf.attribute(variable, "positive").lower(),
+        positive=cf.attribute(variable, "positive").lower() or (way[1] if way else ""),
         bearing=None if is_spread else _bearing(f"{said} {name}", units),
         terms=tuple(cf.formula_terms(variable).values()),
     )

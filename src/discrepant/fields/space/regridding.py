@@ -14,6 +14,7 @@ from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_cou
 from discrepant.fields.space.meshes import LEAST_COVER, mesh_and_map
 from discrepant.fields.weights import Means, Weights, picking
 
+_COARSE_CELL = 5.0  # degrees, by which the centre of a cell may miss a place within it
 _WORDS = {"lat": "latitude", "lon": "longitude"}
 
 
@@ -76,7 +77,7 @@ def _refuse_unknown_extent(averaged: Grid, other: Grid, place: str) -> None:
     lon = other.lon.centres if isinstance(other, Rectilinear) and other.lon else other.places[1]
     is_global = np.diff(np.sort(lon % 360), append=np.nanmin(lon % 360) + 360).max() <= 60
     middles = np.array([0, 180] if is_global else [0, np.nanmean(lon)])
-    if abs((middles - centre + 180) % 360 - 180).min() > max(5, 180 / len(lon)):
+    if abs((middles - centre + 180) % 360 - 180).min() > max(_COARSE_CELL, 180 / len(lon)):
         raise InputError(
             f"The values of {place} are means over longitudes around {centre:g}, and the file does "
             "not say which. Give that longitude its bounds or, for a zonal mean, drop it."
@@ -124,10 +125,13 @@ def _shared_axis(
         return _SharedAxis(None, one, one)
     if ensemble.is_point and observed.is_point:
         if not len(same_centres(ensemble, observed)[0]):
-            notes.add(
+            apart = (
                 f"The ensemble is at {_WORDS[observed.name]} {ensemble.centres[0]:g}, and the "
                 f"observations at {observed.centres[0]:g}."
             )
+            if abs((ensemble.centres - observed.centres + 180) % 360 - 180) > _COARSE_CELL:
+                raise InputError(f"{apart} If they stand for one place, drop that coordinate.")
+            notes.add(apart)
         return _SharedAxis(observed, one, one)
     coarser = favour * ensemble.width > 1.01 * observed.width
     on_ensemble = ensemble.is_point or (coarser and not observed.is_point)

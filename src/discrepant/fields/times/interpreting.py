@@ -146,6 +146,11 @@ def _is_climatology(stamps: Stamps, calendar: Calendar) -> bool:
 def _cycle(stamps: Stamps, calendar: Calendar, place: str) -> Cycle:
     dates = calendar.dates(stamps.values if stamps.bounds is None else stamps.bounds)
     if len(dates) > 12:  # days or pentads, which count for the month that they begin in
+        if stamps.bounds is not None and ((np.diff(dates) + 0.5) % 12 > 1.6).any():
+            raise InputError(
+                f"The climatology in {place} has {len(dates)} steps that each span several months, "
+                "as the hours of each season do. Keep one step a season, or one season's hours."
+            )
         months = np.floor(dates.reshape(len(dates), -1)[:, 0]).astype(int) % 12
         inside = months == np.arange(12)[:, None]
         days = MONTH_DAYS[:, None] * inside / np.maximum(inside.sum(axis=1, keepdims=True), 1)
