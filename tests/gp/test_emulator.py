@@ -10,6 +10,7 @@ from discrepant.core.errors import InputError
 from discrepant.gp.emulator import MAX_INPUTS, MAX_RUNS, ScalarEmulator, predict
 from discrepant.gp.emulator_field import FieldEmulator
 from discrepant.gp.emulator_fit import SHAPES, Conditioned, Runs
+from discrepant.gp.emulator_validation import RunGroups
 from discrepant.gp.kernel import Kind
 
 
@@ -61,7 +62,7 @@ def test_leave_one_out_equals_kriging_without_the_run():
     rng = np.random.default_rng(1)
     root, y = rng.standard_normal((8, 12)), rng.standard_normal(8)
     covariance = root @ root.T
-    errors, variances = Conditioned.of(covariance.copy(), y).left_out()
+    errors, variances = Conditioned.of(covariance.copy(), y).left_out(RunGroups.of(None, len(y)))
     rest = covariance[1:, 1:] + 1e7  # a huge prior variance stands for the flat constant
     weights = np.linalg.solve(rest, covariance[0, 1:] + 1e7)
     scale = y[1:] @ np.linalg.solve(rest, y[1:]) / 6
@@ -196,3 +197,18 @@ def test_means_alone_through_the_linear_map_are_the_predictions(cells):
     loadings, centre = predictor.linear_map(np.array([2, 0]))
     expected = predictor.predict(new)[0][:, [2, 0]]
     np.testing.assert_allclose(predictor.score_means(new) @ loadings + centre, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("cells", [2, 60])
+def test_replicates_are_left_out_together_so_the_validation_foretells_new_settings(cells):
+    rng = np.random.default_rng(0)
+    slopes = rng.normal(size=(4, cells))
+
+    def run(settings):
+        return np.sin(2 * settings @ slopes) + rng.normal(0, 0.01, (len(settings), cells))
+
+    groups = rng.permutation(np.arange(30).repeat(rng.integers(2, 5, 30)))
+    inputs, new = rng.random((30, 4))[groups], rng.random((300, 4))
+    emulator = FieldEmulator(inputs, run(inputs), groups=groups, workers=1)
+    error = np.sqrt(np.mean((emulator.predict(new)[0] - run(new)) ** 2))
+    assert 0.5 < np.sqrt(np.mean(emulator.validation.error**2)) / error < 2

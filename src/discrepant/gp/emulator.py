@@ -18,7 +18,7 @@ from discrepant.gp.emulator_fit import (
     most_probable,
     trend_basis,
 )
-from discrepant.gp.emulator_validation import Validation
+from discrepant.gp.emulator_validation import RunGroups, Validation
 from discrepant.gp.kernel import Kind, distance
 
 MIN_RUNS = 10
@@ -55,7 +55,6 @@ class GaussianProcess:
 
         centre, spread, standard = _standardised(outputs)
         runs = self._conditioned(scales, standard)
-        self._flattering_left_out = runs.left_out()
         self._fitted_variance = spread**2 * runs.misfit / (len(outputs) - 3)
         self._constant = centre + spread * (runs.averager @ standard)
         self._weights = spread * runs.weights
@@ -113,13 +112,19 @@ class GaussianProcess:
 class ScalarEmulator(GaussianProcess):
     """Fitted to `inputs` (runs by inputs) and `outputs`, all finite and in any units.
 
-    `kinds` marks inputs that are category codes. A circular input must come in turns.
+    `kinds` marks inputs that are category codes. A circular input must come in turns. Runs in
+    one of the `groups` are left out together.
     """
 
     validation: Validation
 
     def __init__(
-        self, inputs: Floats, outputs: Floats, *, kinds: Sequence[int] | None = None
+        self,
+        inputs: Floats,
+        outputs: Floats,
+        *,
+        kinds: Sequence[int] | None = None,
+        groups: Integers | None = None,
     ) -> None:
         check_size(*inputs.shape)
         codes = np.array([Kind.NUMBER] * inputs.shape[1] if kinds is None else kinds, int)
@@ -128,30 +133,35 @@ class ScalarEmulator(GaussianProcess):
         super().__init__(
             inputs, outputs, codes, *best_shape((inputs - low) / span, standard, codes), 1.0
         )
-        errors, variances = self._left_out(standard)
+        together = RunGroups.of(groups, len(outputs))
+        errors, variances = self._left_out(standard, together)
         self.inflation = max(1.0, float(np.mean(errors**2 / variances)))
         self.validation = Validation(
-            outputs, outputs - spread * errors, spread * np.sqrt(self.inflation * variances)
+            outputs,
+            outputs - spread * errors,
+            spread * np.sqrt(self.inflation * variances),
+            together,
         )
 
     @property
     def predicts(self) -> bool:
         return bool(self.validation.predicts)
 
-    def _left_out(self, standard: Floats) -> tuple[Floats, Floats]:
+    def _left_out(self, standard: Floats, groups: RunGroups) -> tuple[Floats, Floats]:
         """Leave-one-out errors and variances, under hyperparameters that never saw the run.
 
         Those fitted to all the runs have adapted to each of them, and flatter the emulator.
         """
-        errors, variances = self._flattering_left_out
-        count = len(standard)
-        folds = 0 if count > _REFIT_UP_TO else 5 if count > 60 else min(count, 10)
+        if len(standard) > _REFIT_UP_TO:
+            return self._conditioned(self.scales, standard).left_out(groups)
+        errors, variances = np.empty((2, len(standard)))
+        folds = 5 if len(groups) > 60 else min(len(groups), 10)
         for fold in range(folds):
-            held = np.arange(count) % folds == fold
+            held = groups.numbers % folds == fold
             _, scales = most_probable(
                 self._points[~held], standard[~held], self.kinds, self.smoothness
             )
-            honest = self._conditioned(scales, standard).left_out()
+            honest = self._conditioned(scales, standard).left_out(groups)
             errors[held], variances[held] = honest[0][held], honest[1][held]
         return errors, variances
 

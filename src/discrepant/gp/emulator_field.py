@@ -17,7 +17,7 @@ from discrepant.gp.emulator import (
     predict,
     predict_means,
 )
-from discrepant.gp.emulator_validation import Validation, cell_blocks
+from discrepant.gp.emulator_validation import RunGroups, Validation, cell_blocks
 
 type Expansion = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
@@ -81,7 +81,10 @@ class FieldPredictor:
 
 
 class FieldEmulator:
-    """Fitted to `inputs` (runs by inputs) and `outputs` (runs by cells), all finite."""
+    """Fitted to `inputs` (runs by inputs) and `outputs` (runs by cells), all finite.
+
+    Runs in one of the `groups` are left out together in the validation.
+    """
 
     validation: Validation
     predictor: FieldPredictor
@@ -94,16 +97,18 @@ class FieldEmulator:
         outputs: Floats,
         *,
         kinds: Sequence[int] | None = None,
+        groups: Integers | None = None,
         workers: int | None = None,
     ) -> None:
         check_size(*inputs.shape)
         check_field_size(*outputs.shape)
-        self._fit = partial(ScalarEmulator, inputs, kinds=kinds)
+        self._fit = partial(ScalarEmulator, inputs, kinds=kinds, groups=groups)
+        self._groups = RunGroups.of(groups, len(inputs))
         self._workers = workers
         self.components = 0
         if outputs.shape[1] <= SEPARATE_UP_TO:
             self._emulators = self._fit_each(outputs.astype(float), planned=outputs.shape[1])
-            self.validation = Validation(outputs, *self._left_out())
+            self.validation = Validation(outputs, *self._left_out(), self._groups)
             self.predictor = FieldPredictor(tuple(self._emulators), None)
         else:
             self._fit_components(outputs)
@@ -127,7 +132,7 @@ class FieldEmulator:
         return np.array([c.predicted for c in checks]).T, np.array([c.sd for c in checks]).T
 
     def _fit_components(self, outputs: Floats) -> None:
-        candidates = _principal_scores(outputs)
+        candidates = _principal_scores(outputs, min(_MOST_COMPONENTS, len(self._groups) // 3))
         self._emulators = []
         for start in range(0, candidates.shape[1], _COMPONENTS_AT_ONCE):
             batch = candidates[:, start : start + _COMPONENTS_AT_ONCE]
@@ -144,7 +149,7 @@ class FieldEmulator:
         predicted, sd = np.empty(outputs.shape, precision), np.empty(outputs.shape, precision)
         for cells in cell_blocks(outputs):
             predicted[:, cells], sd[:, cells] = self._regress(outputs[:, cells], cells, field)
-        self.validation = Validation(outputs, predicted, sd)
+        self.validation = Validation(outputs, predicted, sd, self._groups)
         self.predictor = FieldPredictor(tuple(self._emulators), field)
 
     def _regress(self, outputs: Floats, cells: slice, field: Components) -> tuple[Floats, Floats]:
@@ -155,17 +160,19 @@ class FieldEmulator:
         field.centre[cells] = outputs.mean(axis=0, dtype=float)
         anomalies = outputs - field.centre[cells]
         loadings = field.loadings[:, cells] = scores.T @ anomalies  # the scores are orthonormal
-        leverage = 1 / count + np.sum(scores**2, axis=1, keepdims=True)
-        truncated = (anomalies - scores @ loadings) / np.maximum(1 - leverage, 1e-6)
-        own_weight = 1 / count + np.sum(scores * guesses, axis=1, keepdims=True)
-        predicted = guesses @ loadings - own_weight * truncated
+        truncated, predicted = anomalies - scores @ loadings, guesses @ loadings
+        for rows in self._groups.batches:
+            own = scores[rows].mT
+            unfitted = (1 + 1e-6) * np.eye(rows.shape[1]) - 1 / count - scores[rows] @ own
+            truncated[rows] = np.linalg.inv(unfitted) @ truncated[rows]
+            predicted[rows] -= (1 / count + guesses[rows] @ own) @ truncated[rows]
         field.truncation[cells] = np.mean(truncated**2, axis=0)
 
         # The components' errors are not independent, so each cell's variance is set by its errors.
-        variances = sds**2 @ loadings**2 + _mean_of_others(truncated**2)
+        variances = sds**2 @ loadings**2 + self._groups.mean_of_others(truncated**2)
         ratios = (anomalies - predicted) ** 2 / np.where(variances > 0, variances, 1)
         field.inflation[cells] = np.maximum(ratios.mean(axis=0), 1)
-        variances *= np.maximum(_mean_of_others(ratios), 1)
+        variances *= np.maximum(self._groups.mean_of_others(ratios), 1)
         return predicted + field.centre[cells], np.sqrt(variances)
 
 
@@ -174,11 +181,7 @@ def check_field_size(runs: int, cells: int) -> None:
     refuse_above(MAX_VALUES, runs * cells, "values (runs times cells) for an emulator")
 
 
-def _mean_of_others(squares: Floats) -> Floats:
-    return np.maximum(squares.sum(axis=0) - squares, 0) / (len(squares) - 1)
-
-
-def _principal_scores(outputs: Floats) -> Floats:
+def _principal_scores(outputs: Floats, most: int) -> Floats:
     """The leading orthonormal scores of the standardised cells, as runs by components."""
     count = len(outputs)
     gram = np.zeros((count, count))
@@ -186,7 +189,6 @@ def _principal_scores(outputs: Floats) -> Floats:
         varying = outputs[:, cells][:, np.ptp(outputs[:, cells], axis=0) > 0].astype(float)
         standard = (varying - varying.mean(axis=0)) / varying.std(axis=0)
         gram += standard @ standard.T
-    most = min(_MOST_COMPONENTS, count // 3)
     variances, scores = eigh(gram, subset_by_index=(count - most, count - 1))
     left = gram.trace() - np.cumsum(variances[::-1])
     return scores[:, ::-1][:, : 1 + np.count_nonzero(left > _VARIANCE_LEFT * gram.trace())]

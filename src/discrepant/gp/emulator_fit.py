@@ -13,6 +13,7 @@ from scipy.linalg import lapack
 from scipy.optimize import minimize
 
 from discrepant.core.arrays import Floats, Integers
+from discrepant.gp.emulator_validation import RunGroups
 from discrepant.gp.kernel import Kind, distance
 
 # Above this many runs, the likelihood is a product over a few blocks of them.
@@ -88,12 +89,16 @@ class Conditioned:
         misfit = float(white @ white)
         return cls(whitener, precision, averager, sums.sum(), white @ whitener, misfit)
 
-    def left_out(self) -> tuple[Floats, Floats]:
-        """Each output's error when predicted from the others, and the variance expected of it."""
-        diagonal = self.precision.diagonal()
-        errors = self.weights / diagonal
-        misfits = np.maximum(self.misfit - errors * self.weights, 1e-12 * self.misfit)
-        return errors, misfits / (len(errors) - 2) / diagonal
+    def left_out(self, groups: RunGroups) -> tuple[Floats, Floats]:
+        """Each output's error when predicted from the other groups, and the variance expected."""
+        errors, variances = np.empty((2, len(self.weights)))
+        for rows in groups.batches:
+            blocks = np.linalg.inv(self.precision[rows[:, :, None], rows[:, None]])
+            errors[rows] = np.matvec(blocks, self.weights[rows])
+            own = np.sum(errors[rows] * self.weights[rows], axis=1, keepdims=True)
+            misfits = np.maximum(self.misfit - own, 1e-12 * self.misfit)
+            variances[rows] = misfits / (len(errors) - rows.shape[1] - 1) * blocks.diagonal(0, 1, 2)
+        return errors, variances
 
 
 class Runs:

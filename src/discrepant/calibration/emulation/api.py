@@ -11,11 +11,13 @@ from discrepant.calibration.emulation.complete import complete_runs
 from discrepant.calibration.emulation.shapes import Shape, flatten
 from discrepant.calibration.parameters.settings import Parameters, Ranges, open_design, settings_of
 from discrepant.calibration.parameters.space import Space
+from discrepant.calibration.parameters.waves import left_out_together
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.core.errors import counted, listing
 from discrepant.core.names import Texts
 from discrepant.core.notes import Notes
 from discrepant.core.text import printable
+from discrepant.ensemble.data.groups import from_design
 from discrepant.gp.emulator_field import FieldEmulator, FieldPredictor, check_field_size
 from discrepant.io.joining import join
 from discrepant.io.missing import Missing, MissingOption
@@ -124,7 +126,11 @@ def emulate(
     settings = settings_of(known, rows, shape.names, notes)
     space = settings.space
     runs, kept, cells = complete_runs(values[members], labels[members], notes)
-    field = FieldEmulator(settings.inputs[kept], runs, kinds=space.kinds, workers=workers)
+    inputs, groups = (
+        settings.inputs[kept],
+        left_out_together(from_design(settings.table[kept]), space),
+    )
+    field = FieldEmulator(inputs, runs, kinds=space.kinds, groups=groups, workers=workers)
 
     output = shape.output[cells]
     outputs = skill.record_table(field.validation, output, shape.names, np.bincount(shape.output))

@@ -15,6 +15,7 @@ from discrepant.calibration.parameters.settings import (
     open_design,
     settings_of,
 )
+from discrepant.calibration.parameters.waves import left_out_together
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.core.errors import InputError
 from discrepant.core.executor import one_thread
@@ -100,7 +101,9 @@ def train(
     with one_thread(), progress_bar("Emulating", show=progress):
         runs, members, cells = complete_runs(problem.members(), problem.names, notes)
         inputs, kinds = settings.inputs[members], settings.space.kinds
-        emulator = FieldEmulator(inputs, runs, kinds=kinds, workers=workers)
+        groups = None if problem.groups is None else problem.groups[members]
+        groups = left_out_together(groups, settings.space)
+        emulator = FieldEmulator(inputs, runs, kinds=kinds, groups=groups, workers=workers)
     return Training(
         problem=problem,
         settings=settings,

@@ -91,7 +91,8 @@ class Matcher:
             for _ in range(-(-_TRIALS // members)):
                 misses = observe(left_out.simulated[rows])[:, self.cells] - predicted
                 worst.append(np.max(misses**2 / variances, axis=1, initial=0))
-        level = min(1.0, COVERAGE * (members + 1) / members)  # the truth is one more member
+        settings = len(left_out.groups)
+        level = min(1.0, COVERAGE * (settings + 1) / settings)  # the truth is one more setting
         return max(CUSTOMARY_CUT, float(np.sqrt(np.quantile(np.concatenate(worst), level))))
 
     @cached_property

@@ -62,9 +62,11 @@ def drawn_from_prior(runs: pd.DataFrame) -> Booleans:
     if column is None:
         return np.full(len(runs), True)
     drawn = pd.Index(label_texts(runs[column])).str.lower().map(_TRUTH)
-    if drawn.hasnans:
+    blank = runs[column].isna().to_numpy()
+    # Blanks beside nothing but "false" are a first wave, to which a marked one was appended.
+    if drawn[~blank].hasnans or (blank.any() and drawn[~blank].to_numpy(bool).any()):
         raise InputError(f"{column!r} must be true or false for every member.")
-    return drawn.to_numpy(bool)
+    return blank | drawn.isin([True])
 
 
 def _stated(given: Any, labels: pd.Index | None, traits: pd.DataFrame) -> Floats:
