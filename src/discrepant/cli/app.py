@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from discrepant.cli.calibrate import calibrate
 from discrepant.cli.check import check
 from discrepant.cli.common import tell
 from discrepant.cli.constrain import constrain
@@ -72,4 +73,5 @@ app.command()(demo)
 app.command()(check)
 app.command()(screen)
 app.command()(constrain)
+app.command()(calibrate)
 app.command()(design)

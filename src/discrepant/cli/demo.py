@@ -11,12 +11,12 @@ from discrepant.cli.common import JsonOption, SeedOption, command_line, option, 
 
 def demo(
     out: Annotated[
-        Path | None, option("--out", "DIR", "Save the results in DIR/check and DIR/screen.")
+        Path | None, option("--out", "DIR", "Save each verb's result in DIR/VERB.")
     ] = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Find the flaws planted in two small simulators."""
+    """Find the flaws planted in two small simulators, and calibrate one in spite of its flaw."""
     from discrepant.core.seeds import seed_number
     from discrepant.examples.demo import DEMONSTRATIONS
     from discrepant.report.terminal import show

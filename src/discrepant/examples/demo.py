@@ -1,8 +1,11 @@
-"""Both diagnoses on simulators whose flaws are known, with what was planted and what was found."""
+"""The verbs on simulators whose flaws are known, with what was planted and what was found."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+import pandas as pd
+
+from discrepant.calibration.bayesian.api import calibrate
 from discrepant.core.errors import counted, listing
 from discrepant.core.result import Result
 from discrepant.core.text import degrees
@@ -11,6 +14,7 @@ from discrepant.examples import photovoltaic, precipitation
 from discrepant.screening.api import screen
 
 _MEMBERS = 200
+_EMULATED = 60
 
 
 class Demonstration(NamedTuple):
@@ -32,6 +36,29 @@ def check_precipitation(seed: int) -> Demonstration:
     return Demonstration(subject, precipitation.PLANTED, found, result)
 
 
+def calibrate_precipitation(seed: int) -> Demonstration:
+    design, truth = precipitation.draw_design(_EMULATED, seed=seed), precipitation.TRUTH
+    result = calibrate(
+        precipitation.simulate(design, seed=seed),
+        precipitation.observe(seed=seed),
+        design=design,
+        ranges=precipitation.PARAMETERS,
+        error="10%",
+        default={name: (low + high) / 2 for name, (low, high) in precipitation.PARAMETERS.items()},
+        predict=precipitation.monsoon_gain(design),
+        seed=seed,
+    )
+    gain = precipitation.monsoon_gain(pd.DataFrame([truth])).item()
+    planted = f"the same rain belt, at a known setting whose monsoon_gain is {gain:.2f}"
+    held = pd.Series(truth).between(result.parameters["lower"], result.parameters["upper"])
+    found = (
+        f"{held.sum()} of the {len(held)} true values within their intervals, and a discrepancy in "
+        f"{listing(result.flawed_parts) or 'no part'}"
+    )
+    subject = f"{_EMULATED} runs of that precipitation model, against the same observations"
+    return Demonstration(subject, planted, found, result)
+
+
 def screen_plant(seed: int) -> Demonstration:
     result = screen(
         photovoltaic.measure(seed=seed),
@@ -47,5 +74,6 @@ def screen_plant(seed: int) -> Demonstration:
 
 DEMONSTRATIONS: dict[str, Callable[[int], Demonstration]] = {
     "check": check_precipitation,
+    "calibrate": calibrate_precipitation,
     "screen": screen_plant,
 }

@@ -76,6 +76,21 @@ def observe(
     return rain.copy(data=rain.values * (1 + error * rng.standard_normal(rain.shape)))
 
 
+def monsoon_gain(design: pd.DataFrame) -> pd.Series:
+    """What cannot be observed: the rise in summer rain at 15°N in a warmer world, in mm/day.
+
+    There the rain belt reaches a quarter further from the equator, and convects a tenth more.
+    """
+    now = {name: design[name].to_numpy(float)[:, None] for name in PARAMETERS}
+    warmer = now | {
+        "monsoon_reach": 1.25 * now["monsoon_reach"],
+        "convection": 1.1 * now["convection"],
+    }
+    lon = np.radians(np.arange(0, 360, 10))
+    before, after = (_climate(each, 1.0, np.array(15.0), lon, False) for each in (now, warmer))
+    return pd.Series((after - before).mean(axis=1), design.index, name="monsoon_gain")
+
+
 def _runs(
     design: pd.DataFrame, shape: tuple[int, int], bias: bool, rng: np.random.Generator
 ) -> xr.DataArray:

@@ -19,6 +19,7 @@ _MODULES = {
     "GroupedScreenResult": "grouped",
     "Comparison": "comparison",
     "ConstrainResult": "constrain",
+    "CalibrateResult": "calibrate",
 }
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from discrepant.core.errors import InputError
 from discrepant.core.result import Result
 from discrepant.store.groups import NewGroup, SavedGroup
+from discrepant.store.layouts.calibrate import CALIBRATE
 from discrepant.store.layouts.check import CHECK
 from discrepant.store.layouts.common import ResultLayout
 from discrepant.store.layouts.constrain import CONSTRAIN
@@ -19,6 +20,7 @@ FORMAT = 2
 LAYOUTS: list[ResultLayout[Any]] = [
     CHECK,
     CONSTRAIN,
+    CALIBRATE,
     SCREEN,
     GROUPED_SCREEN,
     COMPARISON,

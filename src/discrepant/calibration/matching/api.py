@@ -74,7 +74,7 @@ def constrain(
         A `ConstrainResult`.
     """
     seed = seed_number(seed)
-    _check_choices(structural, cut, next_runs, level)
+    check_choices(structural, cut, next_runs, level)
     material = read_material(
         ensemble,
         observations,
@@ -111,7 +111,8 @@ def constrain(
     )
 
 
-def _check_choices(structural: str, cut: float | None, next_runs: int | None, level: float) -> None:
+def check_choices(structural: str, cut: float | None, next_runs: int | None, level: float) -> None:
+    """Refuse what cannot be used, before any file is read."""
     check_settings(level, "rmse", None)
     if structural not in TREATMENTS:
         choices = listing(map(repr, TREATMENTS))

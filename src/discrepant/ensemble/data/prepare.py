@@ -22,6 +22,7 @@ from discrepant.ensemble.data.problem import Block, Problem
 from discrepant.ensemble.data.reading import Reading
 from discrepant.ensemble.errors.correlation import stated_correlation
 from discrepant.ensemble.errors.specs import error_specs
+from discrepant.fields.sources.members import ONE_RUN
 from discrepant.io.gridded import is_gridded
 from discrepant.io.joining import join
 from discrepant.io.missing import Missing
@@ -85,7 +86,9 @@ def prepare(
 
 def read_run(run: Any, observations: Any, options: ComparisonOptions, notes: Notes) -> list[Block]:
     """A run from outside the ensemble, brought to the observations as the members are."""
-    return _read(run, observations, _form(run), options | {"member_dim": None}, notes, 1).blocks
+    form = _form(run)
+    alone: ComparisonOptions = {"member_dim": ONE_RUN if form == "a grid" else None}
+    return _read(run, observations, form, options | alone, notes, workers=1).blocks
 
 
 def _form(ensemble: Any) -> Form:

@@ -17,6 +17,9 @@ from discrepant.fields.options import MAX_MEMBERS
 from discrepant.fields.sources.headers import Header
 from discrepant.fields.weights import as_text
 
+ONE_RUN = ""
+"""As the member dimension: the files may be a single run, which needs none."""
+
 
 @dataclass(frozen=True, eq=False)
 class Members:
@@ -137,14 +140,14 @@ def _member_dim(
     header = next(header for header in headers if set(names) & set(header.entries))
     entries = [header.entries[name] for name in names if name in header.entries]
     dims = list(dict.fromkeys(dim for entry in entries for dim in entry.dims))
-    if stated is not None:
+    if stated:
         if stated not in dims and groups == 1:
             raise unknown_name(stated, dims, kind="dimension", place="the ensemble")
         return stated if stated in dims else None
     known = [dim for dim in dims if str(dim).lower() in cf.MEMBER_NAMES]
     known = [dim for dim in known if header.sizes[dim] > 1] or known
     known = [dim for dim in known if dim not in observed_dims] or known
-    if len(known) == 1 or (groups > 1 and not known):
+    if len(known) == 1 or ((groups > 1 or stated == ONE_RUN) and not known):
         return next(iter(known), None)
     spare = known or [
         dim

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from discrepant.calibration.emulation.api import Emulator
 from discrepant.calibration.matching.result import ConstrainResult
+from discrepant.ensemble.result import CheckResult
 from discrepant.report.evidence.check import findings
 from discrepant.report.exhibit import Exhibit
 from discrepant.report.outlines.constrain import output_table, parameter_table
@@ -45,15 +47,20 @@ def exhibits(result: ConstrainResult) -> Iterator[Exhibit]:
         [influence_panel(result)] if result.influence.notna().any(axis=None) else [],
         [output_table(result)],
     )
+    yield from background(result, result.check)
+
+
+def background(emulator: ConstrainResult | Emulator, check: CheckResult) -> Iterator[Exhibit]:
+    """The emulator's record, and what `check` found."""
     yield Exhibit(
         "Can the emulator be trusted?",
         "Each member is predicted from the others. Points should follow the diagonal, and about "
         "one in twenty should fall outside its 95% interval, marked by a cross. The outputs that "
         "are hardest to predict come first.",
-        validation_panels(result),
+        validation_panels(emulator),
         most=6,
     )
-    found = list(filter(None, findings(result.check)))
+    found = list(filter(None, findings(check)))
     chief = next((exhibit for exhibit in found if exhibit.gist), found[0])
-    caption = f"What check found: {result.check.verdict} {chief.caption}"
+    caption = f"What check found: {check.verdict} {chief.caption}"
     yield replace(chief, caption=caption, most=4)

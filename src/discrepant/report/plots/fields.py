@@ -27,6 +27,7 @@ from discrepant.report.plots.style import (
 
 QUANTITIES = {
     "miss": "mean minus observed",
+    "discrepancy": "discrepancy",
     "significance": "cells out of reach",
     "mean": "ensemble mean",
     "observed": "observed",
@@ -40,7 +41,7 @@ QUANTITIES = {
     "bhattacharyya": "Bhattacharyya coefficient",
 }
 _PLACE = "lat", "lon"
-_IN_UNITS = "miss", "mean", "observed", "spread", "error", "emd"
+_IN_UNITS = "miss", "discrepancy", "mean", "observed", "spread", "error", "emd"
 _VERDICTS = {
     "too low": "#2166ac",
     "maybe low": "#b3d5e8",
@@ -117,7 +118,7 @@ def _colours(whole: xr.Dataset, quantity: str) -> dict[str, Any]:
         low, high = np.percentile(values, [0.5, 99.5])
         return {"cmap": AMOUNT, "vmin": low, "vmax": high}
     top = np.percentile(abs(values), 98.5) or abs(values).max() or 1
-    if quantity in ("miss", "z"):
+    if quantity in ("miss", "discrepancy", "z"):
         return {"cmap": SIGNED, "vmin": -top, "vmax": top}
     return {"cmap": CONCERN if quantity in ("emd", "kl") else AMOUNT, "vmin": 0, "vmax": top}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -36,23 +36,38 @@ from discrepant.report.plots.style import (
     rows_height,
 )
 
-_MOST_ROWS = 50
+MOST_ROWS = 50
 _MOST_IN_PAIRS = 5
 _BINS = 12  # across what is plausible: few enough that one is seldom empty by chance
-_PLAUSIBLE = "#5ba3cf"
-_BEST: dict[str, Any] = {"marker": "D", "color": FOUND, "mec": "white", "ls": "", "clip_on": False}
+PLAUSIBLE = "#5ba3cf"
+BEST: dict[str, Any] = {"marker": "D", "color": FOUND, "mec": "white", "ls": "", "clip_on": False}
 _DENSITY = LinearSegmentedColormap.from_list("density", ["#dcecf5", MODEL, "#003a5d"])
 
 
+class Cloud(Protocol):
+    """Settings, and the ranges to draw them in."""
+
+    @property
+    def parameters(self) -> pd.DataFrame: ...
+    @property
+    def samples(self) -> pd.DataFrame: ...
+    @property
+    def design(self) -> pd.DataFrame: ...
+
+
 def range_panel(result: ConstrainResult) -> Panel:
-    parameters = ranked_parameters(result).head(_MOST_ROWS)
+    parameters = ranked_parameters(result).head(MOST_ROWS)
     height = rows_height(len(parameters), 0.34) + 0.1
     return Panel("plausible ranges", partial(_ranges, result, parameters), "half", height)
 
 
 def pair_panel(result: ConstrainResult, parameters: Iterable[str] | None = None) -> Panel:
     """By default, the few parameters that are most constrained."""
-    names = chosen(parameters, list(ranked_parameters(result).index), "parameter")
+    return cloud_panel(result, list(ranked_parameters(result).index), parameters)
+
+
+def cloud_panel(result: Cloud, ranked: list[str], parameters: Iterable[str] | None) -> Panel:
+    names = chosen(parameters, ranked, "parameter")
     names = names[:_MOST_IN_PAIRS] if parameters is None else names
     if len(names) <= 3:
         return Panel("pairs", partial(_pairs, result, names), "half", 1.6 + 1.1 * len(names))
@@ -60,11 +75,17 @@ def pair_panel(result: ConstrainResult, parameters: Iterable[str] | None = None)
 
 
 def influence_panel(result: ConstrainResult) -> Panel:
-    influence = result.influence[ranked_parameters(result).index[:25]].astype(float)
-    influence = influence[influence.index.isin(influence.max(axis=1).nlargest(_MOST_ROWS).index)]
-    shape: Shape = "half" if influence.shape[1] <= 10 else "wide"
-    height = rows_height(len(influence)) + 0.3
-    return Panel("influence", partial(_influence, influence), shape, height)
+    return shares_panel(result.influence[ranked_parameters(result).index], "influence")
+
+
+def shares_panel(table: pd.DataFrame, quantity: str) -> Panel:
+    """Outputs by parameters: the first columns, and the rows with the largest values."""
+    table = table.iloc[:, :25].astype(float)
+    table = table[table.index.isin(table.max(axis=1).nlargest(MOST_ROWS).index)]
+    shape: Shape = "half" if table.shape[1] <= 10 else "wide"
+    return Panel(
+        quantity, partial(_influence, table, quantity), shape, rows_height(len(table)) + 0.3
+    )
 
 
 def validation_panels(
@@ -76,10 +97,10 @@ def validation_panels(
     return [Panel(name, partial(_validation, result, name), height=2.9) for name in names]
 
 
-class _Range:
+class RangeAxis:
     """One parameter's explored range, laid on the interval from 0 to 1."""
 
-    def __init__(self, result: ConstrainResult, name: str) -> None:
+    def __init__(self, result: Cloud, name: str) -> None:
         self.row = result.parameters.to_dict("index")[name]
         self.is_discrete = self.row["scale"] in ("levels", "category")
         self.levels = pd.Index(np.unique(result.design[name]))
@@ -113,24 +134,26 @@ class _Range:
 
 def _ranges(result: ConstrainResult, parameters: pd.DataFrame, ax: Axes) -> None:
     for row, name in enumerate(parameters.index):
-        axis = _Range(result, name)
+        axis = RangeAxis(result, name)
         counts, _ = np.histogram(axis.place(result.samples[name]), axis.edges)
         base = row + 0.36
         heights = np.where(counts > 0, np.maximum(0.72 * counts / counts.max(initial=1), 0.05), 0)
         ax.stairs(base - 0.72 * (counts == 0), axis.edges, baseline=base, fill=True, color=FAINT)
-        ax.stairs(base - heights, axis.edges, baseline=base, fill=True, color=_PLAUSIBLE)
-    best = [_Range(result, name).place([parameters["best"][name]])[0] for name in parameters.index]
-    ax.plot(best, np.arange(len(best)) + 0.2, **_BEST)
+        ax.stairs(base - heights, axis.edges, baseline=base, fill=True, color=PLAUSIBLE)
+    best = [
+        RangeAxis(result, name).place([parameters["best"][name]])[0] for name in parameters.index
+    ]
+    ax.plot(best, np.arange(len(best)) + 0.2, **BEST)
     name_rows(ax, list(parameters.index))
     ax.set_xticks([0, 1], ["low end", "high end"])
     ax.set(xlim=(0, 1), xlabel="the range explored")
     legend_above(ax, handles=_key()[:3])
 
 
-def _pairs(result: ConstrainResult, names: list[str], frame: Axes) -> None:
+def _pairs(result: Cloud, names: list[str], frame: Axes) -> None:
     """A triangle of small axes inside the given ones."""
     frame.set_axis_off()
-    ranges = [_Range(result, name) for name in names]
+    ranges = [RangeAxis(result, name) for name in names]
     places = [axis.place(result.samples[name]) for name, axis in zip(names, ranges, strict=True)]
     best = [axis.place([axis.row["best"]]) for axis in ranges]
     size, width = 1 / len(names), 16 if len(names) > 3 else 18
@@ -139,7 +162,7 @@ def _pairs(result: ConstrainResult, names: list[str], frame: Axes) -> None:
         across, up = ranges[column], ranges[row]
         if row == column:
             counts, _ = np.histogram(places[row], up.edges)
-            ax.stairs(counts, up.edges, fill=True, color=_PLAUSIBLE)
+            ax.stairs(counts, up.edges, fill=True, color=PLAUSIBLE)
             ax.set_ylim(0, 1.1 * counts.max(initial=1))
             bare_left(ax)
         else:
@@ -147,7 +170,7 @@ def _pairs(result: ConstrainResult, names: list[str], frame: Axes) -> None:
             _shade(ax, across.edges, up.edges, counts)
             runs = across.place(result.design[names[column]]), up.place(result.design[names[row]])
             dots(ax, *runs, INK, size=0.5)
-            ax.plot(best[column], best[row], **_BEST)
+            ax.plot(best[column], best[row], **BEST)
             ax.spines[:].set_visible(False)
             ax.set_yticks(*up.ticks(column == 0))
             ax.set(ylim=(0, 1), ylabel=label(names[row], width, 2) if column == 0 else "")
@@ -169,14 +192,14 @@ def _shade(ax: Axes, across: Any, up: Any, counts: np.ndarray) -> None:
 
 def _key() -> list[Artist]:
     return [
-        Patch(color=_PLAUSIBLE, label="plausible"),
+        Patch(color=PLAUSIBLE, label="plausible"),
         Patch(color=FAINT, label="none found"),
-        Line2D([], [], label="best", **_BEST),
+        Line2D([], [], label="best", **BEST),
         Line2D([], [], color=INK, marker="o", markersize=2, linestyle="", label="members"),
     ]
 
 
-def _influence(influence: pd.DataFrame, ax: Axes) -> None:
+def _influence(influence: pd.DataFrame, quantity: str, ax: Axes) -> None:
     top = max(np.nanmax(influence.to_numpy(), initial=0), 0.25)
     image = ax.imshow(
         influence, cmap="Blues", vmin=0, vmax=top, aspect="auto", interpolation="none"
@@ -184,7 +207,7 @@ def _influence(influence: pd.DataFrame, ax: Axes) -> None:
     name_rows(ax, list(influence.index), 22)
     name_columns(ax, list(influence.columns), most=25)
     ax.spines["bottom"].set_visible(False)
-    colour_bar(ax, image, "influence")
+    colour_bar(ax, image, quantity)
 
 
 def _validation(result: ConstrainResult | Emulator, name: str, ax: Axes) -> None:

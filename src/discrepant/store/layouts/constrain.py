@@ -4,9 +4,14 @@ from discrepant.calibration.matching.result import ConstrainResult
 from discrepant.store.labelled import Columns, Matrix
 from discrepant.store.layouts.check import CHECK
 from discrepant.store.layouts.common import ResultLayout, layout
-from discrepant.store.parts import Scalar, TextList, pure
+from discrepant.store.parts import About, Scalar, TextList, pure
 
-_SETTINGS = Columns(others="value of the parameter")
+SETTINGS: Columns = Columns(others="value of the parameter")
+SKILL: dict[str, About] = {
+    "skill": pure("share of variance that the emulator predicts"),
+    "error": "root mean square error of the emulator",
+    "coverage": pure("coverage of the emulator's 95% intervals"),
+}
 _PARAMETERS = Columns(
     {
         "scale": "linear, log, levels or category",
@@ -27,12 +32,10 @@ _OUTPUTS = Columns(
         "plausible_alone": pure("share of parameter space that it leaves by itself"),
         "overlap": pure("share of that which the other outputs leave too"),
         "tolerance": "extra standard deviation that it was given",
-        "skill": pure("share of variance that the emulator predicts"),
-        "error": "root mean square error of the emulator",
-        "coverage": pure("coverage of the emulator's 95% intervals"),
+        **SKILL,
     }
 )
-_VALIDATION = Columns(
+VALIDATION: Columns = Columns(
     {
         "simulated": "a member's value",
         "predicted": "the emulator's prediction without that member",
@@ -48,12 +51,12 @@ CONSTRAIN: ResultLayout[ConstrainResult] = layout(
         "cut": Scalar(pure("implausibility above which a setting is ruled out")),
         "least_implausibility": Scalar(pure("least implausibility found")),
         "parameters": _PARAMETERS,
-        "samples": _SETTINGS,
-        "next_wave": _SETTINGS,
-        "design": _SETTINGS,
+        "samples": SETTINGS,
+        "next_wave": SETTINGS,
+        "design": SETTINGS,
         "outputs": _OUTPUTS,
         "influence": Matrix(pure("how far the output alone moves the parameter"), "parameter"),
-        "validation": _VALIDATION,
+        "validation": VALIDATION,
         "conflicts": TextList(),
         "check": CHECK,
     },

@@ -1,0 +1,1 @@
+"""From the draws to the tables of the result."""
