@@ -266,7 +266,7 @@ def test_a_flux_with_the_other_sign_convention_is_refused(make, matched, command
     make.members(flux).to_netcdf(tmp_path / "runs.nc")
     flux.copy(data=2 - flux).to_netcdf(tmp_path / "obs.nc")
     typed = tmp_path / "runs.nc", "--obs", tmp_path / "obs.nc"
-    with pytest.raises(InputError, match=r"opposite sign.*--obs-var='-\(t\)'"):
+    with pytest.raises(InputError, match=r"opposite sign.*--correct 't times -1'"):
         command(*typed)
     assert_allclose(command(*typed, "--obs-var=-(t)")["cells"].observed, flux - 2)
     assert "opposite sign" in " ".join(command(*typed, "--obs-units", "W m-2")["notes"])

@@ -202,8 +202,6 @@ def test_e3sm_sections_design_and_mislabelled_rain(make, matched, shared_data):
         make.members(run[["PRECC", "PRECL", "PRECT"]]),
         folder / "lat_lon_24x48_DJF_obs.nc",
     )
-    with pytest.raises(InputError, match=r"about [78]\d,\d00 times larger.*--obs-units"):
-        matched(runs, observed, variables="PRECT = PRECC + PRECL")
     result = matched(runs, observed, variables="PRECT = PRECC + PRECL", obs_units="mm/day")
     assert_allclose(result.runs[0], run.PRECT, rtol=1e-5)
     assert "no units in the ensemble" in matched(runs, observed, variables="PRECT").notes

@@ -1,4 +1,4 @@
-"""Units, derived variables and the check on magnitude."""
+"""Units and derived variables."""
 
 import numpy as np
 import pytest
@@ -159,33 +159,20 @@ def test_monthly_totals_convert_by_each_months_length(make, matched):
     assert_allclose(matched(make.members(totals), rate).members, 2)
 
 
-def test_units_on_one_side_are_taken_as_the_same_if_the_sizes_agree(make, matched):
+def test_units_on_one_side_are_taken_as_the_same(make, matched):
     ensemble = make.members(make.globe(30, 288.0, ""))
     result = matched(ensemble, make.globe(30, 286.0, "K"))
     assert "no units in the ensemble, and was taken to be in K" in result.notes
-    with pytest.raises(InputError, match="275 degrees below"):
-        matched(ensemble, make.globe(30, 13.0, "degC"))
-    with pytest.raises(InputError, match="100 times larger"):
-        matched(ensemble, make.globe(30, 28800.0, "Pa"))
 
 
 @pytest.mark.parametrize(("value", "units"), [(3.0, "mm/day"), (3 / 86400, "kg m-2 s-1")])
-def test_a_wrong_label_is_refused_with_the_factor_and_the_override(make, matched, value, units):
+def test_a_wrong_label_is_overridden(make, matched, value, units):
     ensemble, observed = (
         make.members(make.globe(30, value, units)),
         make.globe(30, 3.0, "kg m-2 s-1"),
     )
-    with pytest.raises(InputError, match=r"86,400 times larger.*--obs-units"):
-        matched(ensemble, observed)
     for override in "mm/day", "t=mm/day", {"t": "mm/day"}:
         assert_allclose(matched(ensemble, observed, obs_units=override).members, 3)
-    assert "86,400 times" in matched(ensemble, observed, obs_units="kg m-2 s-1").notes
-
-
-def test_a_large_miss_that_no_factor_explains_is_a_finding(make, matched):
-    noise = np.random.default_rng(0).normal(size=(20, 6, 12))
-    ensemble = make.members(make.globe(30), 20).copy(data=noise)
-    assert matched(ensemble, make.globe(30, 100.0)).notes == ""
 
 
 def test_rounding_in_a_conversion_is_not_a_difference(make, matched):

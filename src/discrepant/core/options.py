@@ -178,6 +178,15 @@ class ComparisonOptions(TypedDict, total=False):
         Texts | Mapping[str, str] | None,
         Option("--obs-units [NAME=]UNITS", "What the observations really hold.", forms=LABELLED),
     ]
+    corrections: Annotated[
+        Texts | None,
+        Option(
+            "--correct 'NAME CHANGE'",
+            "Undo a mistake in the observations, as a verdict advises: `pr times 1000`, "
+            "`t plus 273.15`, `t reverse lat`, `t shift time 1`, `t roll lon 48` or "
+            "`t swap season DJF JJA`.",
+        ),
+    ]
     cell_areas: Annotated[
         Field | None,
         Option(

@@ -13,6 +13,7 @@ from discrepant.core.errors import InputError
 from discrepant.core.executor import one_thread, stream_tasks
 from discrepant.core.progress import progress_bar
 from discrepant.ensemble import findings
+from discrepant.ensemble.data.mistakes.review import review
 from discrepant.ensemble.data.pieces import Piece, gather, pieces
 from discrepant.ensemble.data.problem import Problem
 from discrepant.ensemble.inference.decisions import decide, output_table
@@ -21,6 +22,7 @@ from discrepant.ensemble.published import describe
 from discrepant.ensemble.published.algorithms import Statistic
 from discrepant.ensemble.published.diagnostic import checked_draws, diagnose, statistic_name
 from discrepant.ensemble.result import CheckResult
+from discrepant.ensemble.verdict import CheckOutcome
 
 _VALUES_IN_DRAWS = 100_000_000
 
@@ -53,6 +55,29 @@ def analyse(
 ) -> Analysis:
     check_settings(level, statistic, draws)
     problem = problem.only_voters()
+    test = partial(_test, level=level, statistic=statistic, seed=seed, workers=workers)
+    found = test(problem, draws=draws, progress=progress)
+    if found.result.outcome is CheckOutcome.NO_SIGN:
+        return found
+
+    def p_value(corrected: Problem) -> float:
+        return test(corrected, draws=2, progress=False).result.p_value
+
+    mistakes, after = review(problem, found.result.fields, p_value)
+    result = replace(found.result, mistakes=mistakes, p_value_if_corrected=after)
+    return replace(found, result=result)
+
+
+def _test(
+    problem: Problem,
+    *,
+    level: float,
+    statistic: str | Statistic,
+    draws: int | None,
+    seed: int,
+    workers: int | None,
+    progress: bool,
+) -> Analysis:
     few_cells = len(problem.observed) <= findings.FEW_CELLS
     # Algorithm 3 is not the verdict, so on a map it must not take most of the time.
     affordable = min(max(_VALUES_IN_DRAWS // len(problem.observed), 100), 1_000)

@@ -56,7 +56,7 @@ def check(
     if design is not None:
         table = design_table(design, notes, member_dim=options.get("member_dim"))
     for number, (name, product) in enumerate(products.items()):
-        own = for_product(options, number, len(products))
+        own = for_product(options, number, list(products))
         results[name] = analyse(
             prepare(ensemble, product, design=table, workers=workers, notes=deepcopy(notes), **own),
             level=level,

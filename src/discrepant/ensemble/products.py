@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import starmap
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from discrepant.core.errors import InputError
+from discrepant.core.names import texts
 from discrepant.core.options import ComparisonOptions
 from discrepant.ensemble.result import CheckResult
 from discrepant.fields.match import is_one_record
@@ -35,8 +37,12 @@ def named_products(observations: Any, ensemble: Any, options: ComparisonOptions)
     return {"": observations}
 
 
-def for_product(options: ComparisonOptions, number: int, count: int) -> ComparisonOptions:
-    """The options for one product. Each may have its own names for the variables."""
+def for_product(options: ComparisonOptions, number: int, products: list[str]) -> ComparisonOptions:
+    """The options for one product. Each may have its own corrections, and names of variables."""
+    count, own = len(products), f"{products[number]}: "
+    others = tuple(f"{product}: " for product in products)
+    stated = (text.removeprefix(own) for text in texts(options.get("corrections")))
+    options = options | {"corrections": [text for text in stated if not text.startswith(others)]}
     names, variables = options.get("obs_variables"), options.get("variables")
     width = len(variables) if isinstance(variables, list | tuple) and variables else 1
     if count == 1 or not isinstance(names, list | tuple) or len(names) in (0, width):
@@ -67,7 +73,22 @@ def combined(results: dict[str, CheckResult]) -> CheckResult:
         for note in result.notes:
             common = all(note in other.notes for other in results.values())
             notes.append(note if common else f"For {product}: {note}")
-    return replace(first, fields=fields, products=results, notes=tuple(dict.fromkeys(notes)))
+    return replace(
+        first,
+        fields=fields,
+        mistakes=pd.concat(starmap(_mistakes_of, results.items()), ignore_index=True),
+        p_value_if_corrected=None,
+        products=results,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _mistakes_of(product: str, result: CheckResult) -> pd.DataFrame:
+    table = result.mistakes
+    return table.assign(
+        finding=f"in {product}, " + table["finding"],
+        correction=f"{product}: " + table["correction"],
+    )
 
 
 def _are_products(sources: list[Any]) -> bool:

@@ -9,6 +9,7 @@ import xarray as xr
 
 from discrepant.core.errors import listing
 from discrepant.core.result import Result
+from discrepant.ensemble.data.mistakes.wording import about_mistakes, as_option, mistake_table
 from discrepant.ensemble.verdict import CheckOutcome, across_products, where_missed
 
 VERDICTS: tuple[str, ...] = ("consistent", "suspect", "inconsistent", "not tested")
@@ -77,6 +78,15 @@ class CheckResult(Result):
 
     `attrs["statistic"]` names the statistic.
     """
+    mistakes: pd.DataFrame = field(default_factory=mistake_table)
+    """Ordinary mistakes in the files that would explain most of a variable's miss. None is applied.
+
+    Columns: `variable`; `kind` (sign, factor, kelvin, offset, flip, shift or labels); the `finding`
+    in words; the `correction` to pass in `corrections`; the share of the miss `explained`; and
+    `likely`, which is false where a uniform bias of the model would look the same.
+    """
+    p_value_if_corrected: float | None = None
+    """What the headline would be with those corrections."""
     products: dict[str, CheckResult] = field(default_factory=dict)
     """With several observation products, the result for each. The rest is about the first."""
 
@@ -128,8 +138,8 @@ class CheckResult(Result):
 
     @property
     def outcome(self) -> CheckOutcome:
-        """One of "no sign", "borderline", "out of reach", "outputs conflict", "too few members"
-        and "depends on the product"."""
+        """One of "no sign", "borderline", "out of reach", "outputs conflict", "likely mistake",
+        "too few members" and "depends on the product"."""
         if len({product.rejected for product in self.products.values()}) > 1:
             return CheckOutcome.DEPENDS
         return self._own_outcome
@@ -144,8 +154,9 @@ class CheckResult(Result):
                 f"What follows is for {next(iter(outcomes))}.",
             )
         if self.rejected:
+            either = "Either" if self.mistakes.empty else "If the files are right, either"
             sentences.append(
-                "Either the model is structurally wrong or its parameter ranges are too narrow."
+                f"{either} the model is structurally wrong or its parameter ranges are too narrow."
             )
         if self.turns_on_correlation:
             sentences.append(
@@ -155,7 +166,15 @@ class CheckResult(Result):
             )
         if self.error is None:
             sentences.append("The observation error was taken as zero.")
-        return " ".join(sentences)
+        return " ".join([*self.about_mistakes(), *sentences])
+
+    def about_mistakes(self) -> list[str]:
+        """The sentences that lead the verdict if a mistake in the files would explain it."""
+        told, p = about_mistakes(self.mistakes), self.p_value_if_corrected
+        if p is not None and not self.too_few_members:
+            then = "still miss" if p <= self.level else "not be rejected"
+            told.append(f"The ensemble would then {then} (p = {p:.2g}).")
+        return told
 
     def summary(self) -> dict[str, Any]:
         numbers = {
@@ -170,6 +189,11 @@ class CheckResult(Result):
             "field_p_value": self.field_p_value,
             "joint_p_value": self.joint_p_value,
             "p_value_if_independent": self.p_value_if_independent,
+            "mistakes": [
+                row | {"option": as_option([row["correction"]])}
+                for row in self.mistakes.to_dict("records")
+            ],
+            "p_value_if_corrected": self.p_value_if_corrected,
             "conflicts": list(self.conflicts),
             "decisions": self.outputs["decision"].to_dict(),
             "notes": list(self.notes),
@@ -179,6 +203,8 @@ class CheckResult(Result):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {"outputs": self.outputs, "cells": self._cell_table()}
+        if len(self.mistakes):
+            tables["mistakes"] = self.mistakes
         if self.products:
             decisions = pd.DataFrame(
                 {name: result.outputs["decision"] for name, result in self.products.items()}
@@ -206,6 +232,8 @@ class CheckResult(Result):
         """That of the first product."""
         if self.too_few_members:
             return CheckOutcome.TOO_FEW
+        if self.rejected and self.mistakes["likely"].any():
+            return CheckOutcome.MISTAKE
         if self.rejected:
             clash = self.conflict_pair and not self.cells_inconsistent
             return CheckOutcome.CONFLICT if clash else CheckOutcome.OUT_OF_REACH
@@ -233,7 +261,8 @@ class CheckResult(Result):
                     "No sign of structural error: the observations look like one more member "
                     f"({p})."
                 )
-        return f"The ensemble does not reach the observations ({p})."
+        subject = "The ensemble" if self.mistakes.empty else "As the files stand, the ensemble"
+        return f"{subject} does not reach the observations ({p})."
 
     def _evidence(self) -> list[str]:
         if self.cells_inconsistent:

@@ -13,6 +13,7 @@ class CheckOutcome(StrEnum):
 
     TOO_FEW = "too few members"
     DEPENDS = "depends on the product"
+    MISTAKE = "likely mistake"
     OUT_OF_REACH = "out of reach"
     CONFLICT = "outputs conflict"
     BORDERLINE = "borderline"
@@ -20,7 +21,7 @@ class CheckOutcome(StrEnum):
 
     @property
     def rejects(self) -> bool:
-        return self in (CheckOutcome.OUT_OF_REACH, CheckOutcome.CONFLICT)
+        return self in (CheckOutcome.MISTAKE, CheckOutcome.OUT_OF_REACH, CheckOutcome.CONFLICT)
 
 
 class Reason(StrEnum):

@@ -10,15 +10,13 @@ import xarray as xr
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
-from discrepant.fields.circle import unwrap
-from discrepant.fields.magnitude import check_magnitude
+from discrepant.fields.circle import unwrap, whole_turn
 from discrepant.fields.matched import Matched
 from discrepant.fields.planning import FieldPlan
 from discrepant.fields.spill import Spilled
 from discrepant.fields.streaming import Slab, SlabReader, empty_members, time_slabs
 from discrepant.fields.unit_matching import SINGLE
-
-_SAMPLE = 500_000  # values for the check on magnitude
+from discrepant.fields.units import has_units
 
 
 def assemble(plan: FieldPlan, labels: pd.Index, workers: int | None, notes: Notes) -> Matched:
@@ -39,7 +37,7 @@ def assemble(plan: FieldPlan, labels: pd.Index, workers: int | None, notes: Note
     if plan.is_direction:
         unwrap(members, observed.values.ravel(), plan.units)
         notes.add(f"{job.name} is a direction, and was compared on the circle.")
-    _check(members, observed.values.ravel(), plan, notes)
+    _check(observed.values, plan)
     observed.values = _without_rounding(members, observed.values, plan)
     return Matched(
         name=job.name,
@@ -49,6 +47,8 @@ def assemble(plan: FieldPlan, labels: pd.Index, workers: int | None, notes: Note
         area=area,
         ancillary=errors,
         units=plan.units,
+        turn=whole_turn(plan.units) if plan.is_direction else 0,
+        unit_labels=_unit_labels(plan, notes),
         one_sided=one_sided,
     )
 
@@ -84,17 +84,25 @@ def _labelled(
     return observed, joined([slab.area for slab in slabs], "area"), errors
 
 
-def _check(members: Floats | Spilled, observed: Floats, plan: FieldPlan, notes: Notes) -> None:
-    known = np.flatnonzero(~np.isnan(observed))
-    if not len(known):
+def _check(observed: Floats, plan: FieldPlan) -> None:
+    if np.isnan(observed).all():
         raise InputError(
             f"{plan.job.name} has no cell where both the observations and the ensemble have a "
             "value: all of one side is missing there."
         )
-    count = min(len(known), max(_SAMPLE // members.shape[0], 100))
-    columns = known[np.linspace(0, len(known) - 1, count).astype(int)]
-    sample = members[:, columns].astype(float)
-    check_magnitude(plan.job.name, sample, observed[columns], plan.sides, notes)
+
+
+def _unit_labels(plan: FieldPlan, notes: Notes) -> str:
+    labelled = [side for side in plan.sides if has_units(side.units)]
+    if len(labelled) == 1:
+        (bare,) = (side for side in plan.sides if side not in labelled)
+        notes.add(
+            f"{plan.job.name} has no units in {bare.place}, and was taken to be in "
+            f"{labelled[0].units}."
+        )
+    if not labelled or any(side.override for side in plan.sides):
+        return ""
+    return " and ".join(f"{side.units or 'none'!r} for {side.place}" for side in plan.sides)
 
 
 def _without_rounding(members: Floats | Spilled, observed: Floats, plan: FieldPlan) -> Floats:

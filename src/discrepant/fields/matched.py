@@ -33,6 +33,10 @@ class Matched:
     ancillary: dict[str, xr.DataArray] = field(default_factory=dict)
     """The error variables that were asked for, by name, shaped like `observed`."""
     units: str = ""
+    unit_labels: str = ""
+    """What the files say of the units, in words. Empty if nothing, or if it was overridden."""
+    turn: float = 0
+    """For a direction, one whole turn in its units."""
     one_sided: int = 0
     """The number of cells that were left out because only one side has a value."""
     traits: pd.DataFrame = field(default_factory=pd.DataFrame)

@@ -93,7 +93,8 @@ class ConstrainResult(Result):
 
     @property
     def verdict(self) -> str:
-        return " ".join([*self._finding(), *self._left_out(), *self._doubt(), *self._bounds()])
+        sentences = *self._finding(), *self._left_out(), *self._doubt(), *self._bounds()
+        return " ".join([*self.check.about_mistakes(), *sentences])
 
     def _finding(self) -> list[str]:
         if self.outcome is ConstrainOutcome.NOTHING_TO_MATCH:

@@ -82,6 +82,8 @@ def _block(matched: Matched, output: Any, spec: ErrorSpec | None, sizes: Any) ->
         error=spec.on_cells(layout, look_up, matched.units) if spec else None,
         error_words=spec.words if spec else "",
         units=matched.units,
+        unit_labels=matched.unit_labels,
+        turn=matched.turn,
     )
 
 

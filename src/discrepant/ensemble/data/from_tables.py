@@ -14,7 +14,6 @@ from discrepant.core.notes import Notes
 from discrepant.core.options import ComparisonOptions
 from discrepant.ensemble.data.from_arrays import table_reading
 from discrepant.ensemble.data.reading import Reading, refuse_too_large
-from discrepant.ensemble.data.table_checks import check_units
 from discrepant.ensemble.data.table_members import label_column, read_members
 from discrepant.ensemble.data.table_observations import (
     Observations,
@@ -79,7 +78,6 @@ def read_tables(
         return np.hstack([Quantity(name, row, place="the errors").numbers(row) for name in outputs])
 
     reading = table_reading(units, members, observed, specs, sizes, notes)
-    check_units(list(pairs), reading.blocks[0].members, reading.blocks[0].observed, notes)
     traits = frame.drop(columns=[own for own, _ in pairs.values()], errors="ignore")
     return replace(reading, labels=pd.Index(frame[label]) if label else labels, traits=traits)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from discrepant.core.errors import InputError, listing
+from discrepant.core.names import texts
 from discrepant.core.notes import Notes
 from discrepant.core.options import ComparisonOptions, Form, stated_options
 from discrepant.core.settings import as_settings
@@ -18,6 +19,9 @@ from discrepant.ensemble.data.from_arrays import read_arrays
 from discrepant.ensemble.data.from_grids import read_grids
 from discrepant.ensemble.data.from_tables import read_tables
 from discrepant.ensemble.data.groups import find_groups
+from discrepant.ensemble.data.mistakes.changes import parse_correction
+from discrepant.ensemble.data.mistakes.correcting import corrected
+from discrepant.ensemble.data.mistakes.refusal import refuse_gross_slips
 from discrepant.ensemble.data.problem import Block, Problem
 from discrepant.ensemble.data.reading import Reading
 from discrepant.ensemble.errors.correlation import stated_correlation
@@ -44,7 +48,10 @@ def prepare(
     """
     form, notes = _form(ensemble), Notes() if notes is None else notes
     stated = stated_options(options, form)
+    corrections = [parse_correction(text) for text in texts(options.get("corrections"))]
     reading = _read(ensemble, observations, form, options, notes, workers)
+    read = corrected(reading.blocks, corrections, notes)
+    refuse_gross_slips(read, corrections, notes)
     count, labels = reading.blocks[0].members.shape[0], reading.labels
     traits = reading.traits.reset_index(drop=True).reindex(range(count))
     input_labels = pd.RangeIndex(count) if labels is None else labels
@@ -64,7 +71,7 @@ def prepare(
         options.get("weights"), labels, traits, notes, among=kept
     )
 
-    blocks, known = _correlated(reading.blocks, options.get("error_correlation"))
+    blocks, known = _correlated(read, options.get("error_correlation"))
     problem = Problem(
         blocks=blocks,
         outputs=reading.outputs,

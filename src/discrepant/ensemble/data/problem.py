@@ -34,6 +34,10 @@ class Block:
     error: ErrorModel | None
     error_words: str = ""
     units: str = ""
+    unit_labels: str = ""
+    """What the files say of the units, in words. Empty if nothing, or if it was overridden."""
+    turn: float = 0
+    """For a direction, one whole turn in its units."""
     is_table: bool = False
     """In a table each cell is a variable of its own, with its own units."""
     least: Floats | None = None

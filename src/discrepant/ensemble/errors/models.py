@@ -54,6 +54,7 @@ class Marginal(ErrorModel):
 
     size: Any
     correlation: Correlation = field(default=Independent(), kw_only=True, repr=False)
+    from_observations: bool = field(default=False, kw_only=True, repr=False)
 
     @abstractmethod
     def _apply(self, values: Floats, size: Floats, normal: Floats) -> Floats: ...

@@ -100,7 +100,8 @@ class ErrorSpec:
         size = size * self._factor_to(units)
         if self.share_observed:
             size = np.fmax(size, self.share_observed * np.abs(layout.to_numpy().ravel()))
-        return type(self.model)(np.sqrt(size) if self.squared else size)
+        theirs = isinstance(self.size, str) or bool(self.share_observed)
+        return type(self.model)(np.sqrt(size) if self.squared else size, from_observations=theirs)
 
     def _factor_to(self, units: str) -> float:
         """An error is a difference, so a change of zero does not touch it."""

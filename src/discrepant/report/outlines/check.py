@@ -7,6 +7,7 @@ import pandas as pd
 
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import digits_to_part, number, p_value, percent, span
+from discrepant.ensemble.data.mistakes.wording import as_option
 from discrepant.ensemble.result import CheckResult
 from discrepant.ensemble.verdict import CheckOutcome
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, shares_of, words
@@ -14,6 +15,7 @@ from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures,
 _STANDINGS: dict[CheckOutcome, tuple[Tone, str]] = {
     CheckOutcome.TOO_FEW: ("unsure", "Too few members"),
     CheckOutcome.DEPENDS: ("unsure", "Depends on the observations"),
+    CheckOutcome.MISTAKE: ("unsure", "Check the files"),
     CheckOutcome.OUT_OF_REACH: ("found", "Out of reach"),
     CheckOutcome.CONFLICT: ("found", "Outputs conflict"),
     CheckOutcome.BORDERLINE: ("unsure", "Borderline"),
@@ -113,6 +115,9 @@ def _facts(result: CheckResult) -> list[Fact]:
 
 def _steps(result: CheckResult) -> Iterator[Step]:
     outcome = result.outcome
+    yield from mistake_steps(result)
+    if outcome is CheckOutcome.MISTAKE:
+        return  # any other advice would be about the mistake
     if result.too_few_members:
         yield Step(
             "Run more members.",
@@ -143,6 +148,15 @@ def _steps(result: CheckResult) -> Iterator[Step]:
     if not (result.rejected or has_fields(result)):
         yield from _near_misses(result)
     yield from _towards_calibration(result)
+
+
+def mistake_steps(result: CheckResult) -> Iterator[Step]:
+    if len(result.mistakes):
+        yield Step(
+            "Check the files first.",
+            "Compare them with their source. If the mistake is real, mend the file or run again "
+            f"with {as_option(result.mistakes['correction'])}. Nothing was corrected here.",
+        )
 
 
 def _near_misses(result: CheckResult) -> Iterator[Step]:

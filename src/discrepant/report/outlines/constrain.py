@@ -9,6 +9,7 @@ from discrepant.calibration.matching.verdict import ConstrainOutcome, Status
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import MISSING, digits_to_part, number, percent, span
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, shares_of, words
+from discrepant.report.outlines.check import mistake_steps
 
 _TONES: dict[ConstrainOutcome, Tone] = {
     ConstrainOutcome.NOTHING_TO_MATCH: "unsure",
@@ -108,6 +109,7 @@ def _best(row: pd.Series) -> str:
 
 
 def _steps(result: ConstrainResult) -> Iterator[Step]:
+    yield from mistake_steps(result.check)
     if result.conflicts:
         unmatched = (result.outputs.loc[list(result.conflicts), "plausible_alone"] == 0).all()
         finding = (

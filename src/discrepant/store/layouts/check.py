@@ -82,6 +82,8 @@ _ONE_PRODUCT: dict[str, Part[Any]] = {
     "output_members": Matrix("each member's area mean, in the output's units"),
     "samples": _SAMPLES,
     "diagnostic": _DIAGNOSTIC,
+    "mistakes": Columns({"explained": pure("share of the miss that the correction removes")}),
+    "p_value_if_corrected": Scalar(pure("p_value with the mistakes corrected")),
 }
 
 CHECK: ResultLayout[CheckResult] = layout(
