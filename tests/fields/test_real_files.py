@@ -6,7 +6,6 @@ import pytest
 import xarray as xr
 from numpy.testing import assert_allclose
 
-from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
 from discrepant.fields.design import read_design
 from discrepant.fields.options import Ancillary

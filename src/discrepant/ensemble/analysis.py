@@ -1,6 +1,6 @@
 """From a prepared problem to the result of `check`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
