@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from discrepant.core.notes import Notes
 from discrepant.fields.design import read_design
 from discrepant.fields.options import Ancillary
+from studies import regridding
 
 DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 BANDS = np.arange(-90, 91, 30)
@@ -206,35 +207,9 @@ def test_e3sm_sections_design_and_mislabelled_rain(make, matched, shared_data):
     assert "no units in the ensemble" in matched(runs, observed, variables="PRECT").notes
 
 
-def native(shared_data, name):
-    """A real field as a dataset, and each cell's solid angle by a method of this file's own."""
-    dataset = xr.load_dataset(shared_data / "awkward-files" / name, decode_times=False)
-    if name.startswith("camse"):  # the same mesh as this history file, which has the areas
-        return dataset, "T850", read(shared_data / "cam-history/ihesp14.PRECC.12mon.nc", "area")[0]
-    if name.startswith("tas"):
-        rows = np.cos(np.radians(dataset.rlat.values))[:, None]
-        return dataset, "tas", rows * np.radians(0.11) ** 2
-    east, north = dataset.lon_bnds.values.astype(float), dataset.lat_bnds.values.astype(float)
-    x, y = np.radians((east - east[..., :1] + 180) % 360 - 180), np.sin(np.radians(north))
-    area = abs((x * np.roll(y, 1, -1) - y * np.roll(x, 1, -1)).sum(-1)) / 2
-    area[:, [0, -1]] = 0  # the seam
-    return dataset, "tos", area
-
-
-@pytest.mark.parametrize(
-    "name", ["camse_unstructured_grid.nc", "tos_ocean_bipolar_grid.nc", "tas_rotated_grid_EUR11.nc"]
-)
-def test_regridding_keeps_a_constant_and_the_integral(make, matched, shared_data, name):
-    dataset, variable, area = native(shared_data, name)
-    field = dataset[variable]
-    runs = [dataset, dataset.assign({variable: field.copy(data=0 * field.values + 280)})]
-    result = matched(runs, make.globe(2, 280.0), variables=variable)
-    real, constant = result.members
-    known = ~np.isnan(real)
-    assert_allclose(constant[known], 280, rtol=1e-6)
-    assert known.all() or variable != "T850"
-    values, area = np.broadcast_arrays(field.values.squeeze(), area / (4 * np.pi))
-    weights, given = result.area.values.ravel()[known], ~np.isnan(values)
-    assert_allclose(real[known] @ weights, values[given] @ area[given], rtol=0.005)
-    mean = np.average(values[given], weights=area[given])
-    assert_allclose(np.average(real[known], weights=weights), mean, atol=0.05)
+@pytest.mark.usefixtures("shared_data")
+@pytest.mark.parametrize("name", regridding.FILES)
+def test_regridding_keeps_a_constant_and_the_integral(name):
+    constant, integral = regridding.changes(name, step=2)
+    assert constant < 1e-6
+    assert abs(integral) < 0.005
