@@ -10,7 +10,7 @@ from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
 from discrepant.fields import streaming
 from discrepant.fields.design import read_design
-from discrepant.fields.match import is_one_record
+from discrepant.fields.sources.files import is_one_record
 from discrepant.io.gridded import is_gridded
 
 

@@ -47,6 +47,7 @@ def ragged(mark):
 FORMS = {
     "points": track,
     "along time": lambda: track().swap_dims(obs="time"),
+    "other names": lambda: track().rename(time="when", lat="latitude"),
     "padded": padded,
     "contiguous": lambda: ragged("sample_dimension"),
     "indexed": lambda: ragged("instance_dimension"),
@@ -101,3 +102,8 @@ def test_a_mooring_is_a_series_at_one_place(make, matched):
     moored = runs[0].sel(lat=45, lon=75, drop=True)
     moored = moored.assign_coords(lat=("time", [44.0] * 16), lon=("time", [80.0] * 16))
     assert_array_equal(matched(runs, moored).members[0], moored)
+
+
+def test_an_ensemble_on_the_track_keeps_readings_that_share_a_time(make, matched):
+    shuffled = track().isel(obs=[4, 1, 0, 3, 2])
+    assert_allclose(matched(make.members(track()), shuffled).members[0], shuffled.t)

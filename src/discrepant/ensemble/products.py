@@ -15,7 +15,7 @@ from discrepant.core.errors import InputError
 from discrepant.core.names import texts
 from discrepant.core.options import ComparisonOptions
 from discrepant.ensemble.result import CheckResult
-from discrepant.fields.match import is_one_record
+from discrepant.fields.sources.files import is_one_record
 from discrepant.io.gridded import is_gridded
 
 _SOURCES = str, PathLike, Mapping, pd.Series, pd.DataFrame, xr.DataArray, xr.Dataset

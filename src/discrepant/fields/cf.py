@@ -40,6 +40,8 @@ _BACKWARDS = re.compile(r"degrees?+[_ ]?(s|south|w|west)")
 _LENGTH = re.compile(r"k?m|(kilo)?met(er|re)s?")
 _BOUNDS = re.compile(r".*_(bnds|bounds|vertices)|(bounds|vertices)_.*")
 
+SAME_PLACE = 1e-3
+"""Degrees. Single precision, or writing three decimals, moves a coordinate by less."""
 LAYERS = "expver"
 """The dimension along which ERA5 puts its final and its preliminary values, each with gaps."""
 
@@ -82,6 +84,12 @@ def degrees(variable: Variable, *, like: Variable | None = None) -> Floats:
     if _BACKWARDS.fullmatch(units):
         return -values
     return np.degrees(values) if units.startswith("rad") else values
+
+
+def spread_out(angle: Variable) -> bool:
+    """Whether latitudes or longitudes are of more than one place."""
+    values = np.ravel(degrees(angle))
+    return bool(np.fmax.reduce(values) - np.fmin.reduce(values) > SAME_PLACE)
 
 
 def is_time(name: Hashable, variable: Variable | None) -> bool:

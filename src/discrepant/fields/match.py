@@ -3,10 +3,8 @@
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-import xarray as xr
 
 from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.names import texts
@@ -16,8 +14,8 @@ from discrepant.fields.assembly import assemble
 from discrepant.fields.matched import Matched
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS, Ancillary
 from discrepant.fields.planning import FieldRequest, plan_variable
-from discrepant.fields.sources.geometries import are_readings_of_a_map, readings_header
-from discrepant.fields.sources.headers import Header, read_headers, shown
+from discrepant.fields.sources.files import headers_of, holding, with_terms
+from discrepant.fields.sources.headers import Header
 from discrepant.fields.sources.layouts import parse_selection
 from discrepant.fields.sources.members import Members, clash, find_members
 from discrepant.fields.sources.variables import Pair, choose_variables
@@ -27,7 +25,7 @@ from discrepant.fields.times.matching import TimeRequest
 from discrepant.fields.times.seasons import ANY_PERIOD, parse_period, parse_seasons
 from discrepant.fields.unit_matching import check_overrides, parse_overrides
 from discrepant.fields.zeros import refuse_suspect_zeros
-from discrepant.io.gridded import GriddedSource, Origin, opened, origins
+from discrepant.io.gridded import GriddedSource
 from discrepant.io.missing import Missing
 
 
@@ -47,10 +45,10 @@ def match(
     is then told the number of members and of cells, and may refuse them too.
     """
     request = _request(options, ancillary, notes)
-    runs, seen = _headers(ensemble, observations, options, workers, notes)
+    runs, seen = headers_of(ensemble, observations, options, workers, notes)
     pairs = choose_variables(runs, seen, options, notes, ancillary)
-    names = _with_terms([name for pair in pairs for name in pair.ensemble.inputs], runs)
-    runs = _holding(runs, names, notes)
+    names = with_terms([name for pair in pairs for name in pair.ensemble.inputs], runs)
+    runs = holding(runs, names, notes)
     members = _members(runs, names, seen, pairs, options, notes)
     if not texts(options.get("variables")):
         pairs = _varying(pairs, members, notes)
@@ -65,29 +63,6 @@ def match(
         notes.add(f"Left out {listing(lost)}, where only one side has a value.")
     traits = members.traits
     return [replace(each, traits=traits) for each in matched]
-
-
-def is_one_record(
-    ensemble: GriddedSource, sources: Sequence[GriddedSource], options: ComparisonOptions
-) -> bool:
-    """Whether sources of observations each hold other variables or seasons of those compared.
-
-    If not, they are rival products.
-    """
-    parts = [read_headers(origins(source)) for source in sources]
-    kinds = [frozenset((name, e.season) for e in part for name in e.fields) for part in parts]
-    if len(set(kinds)) < len(kinds):
-        return False
-    seen = [header for part in parts for header in part]
-    runs = read_headers(_each_once(origins(ensemble), [each.origin for each in seen], Notes()))
-    try:
-        pairs = choose_variables(runs, seen, options, Notes())
-    except InputError:
-        return False
-    read = {name for pair in pairs for name in pair.observed.inputs}
-    held = [{(name, e.season) for e in part for name in read & set(e.entries)} for part in parts]
-    disjoint = len(set().union(*held)) == sum(map(len, held))
-    return all(held) and disjoint and not clash(seen, read)
 
 
 def _request(
@@ -112,87 +87,6 @@ def _request(
         ancillary,
         Missing.stated(options.get("missing")),
     )
-
-
-def _headers(
-    ensemble: GriddedSource,
-    observations: GriddedSource | np.ndarray,
-    options: ComparisonOptions,
-    workers: int | None,
-    notes: Notes,
-) -> tuple[list[Header], list[Header]]:
-    if isinstance(observations, np.ndarray):
-        runs = read_headers(_each_once(origins(ensemble), [], notes), workers=workers)
-        return runs, read_headers([_by_position(observations, runs, options)])
-    observed = origins(observations)
-    files = _each_once(origins(ensemble), observed, notes)
-    if are_readings_of_a_map(observed[0], files[0]):
-        seen = [readings_header(observed, notes)]
-    else:
-        seen = read_headers(observed, workers=workers)
-    named = texts(options.get("variables")) or {name for header in seen for name in header.entries}
-    return read_headers(files, mentions=" ".join(named), workers=workers), seen
-
-
-def _each_once(runs: list[Origin], observed: list[Origin], notes: Notes) -> list[Origin]:
-    """The ensemble's files, without those that a pattern caught twice or by accident."""
-    paths = [each for each in runs if isinstance(each, Path)]
-    if len(paths) < len(runs) or len(runs) == 1:
-        return runs
-    distinct = list({path.resolve(): path for path in paths}.values())
-    if repeats := len(paths) - len(distinct):
-        notes.add(f"Counted once the {counted(repeats, 'file')} given twice.")
-    theirs = {each.resolve() for each in observed if isinstance(each, Path)}
-    kept: list[Origin] = [path for path in distinct if path.resolve() not in theirs]
-    if kept and len(kept) < len(distinct):
-        first = next(path for path in distinct if path.resolve() in theirs)
-        notes.add(f"Left {shown(first)} out of the ensemble, because it holds the observations.")
-    return kept or list(distinct)
-
-
-def _with_terms(names: Sequence[str], headers: Sequence[Header]) -> list[str]:
-    """The names, and those that their hybrid levels need from other files, such as `ps`."""
-    terms = (
-        term
-        for entries in {id(header.entries): header.entries for header in headers}.values()
-        for name in entries.keys() & names
-        for dim in entries.keys() & entries[name].dims
-        for term in entries[dim].terms
-        if term not in entries
-    )
-    return list(dict.fromkeys([*names, *terms]))
-
-
-def _holding(headers: list[Header], names: Sequence[str], notes: Notes) -> list[Header]:
-    kept = [header for header in headers if any(name in header.entries for name in names)]
-    if others := [header.name for header in headers if set(names).isdisjoint(header.entries)]:
-        notes.add(f"Left out files with none of the compared variables: {listing(others, most=3)}.")
-    return kept
-
-
-def _by_position(
-    values: np.ndarray, runs: Sequence[Header], options: ComparisonOptions
-) -> xr.Dataset:
-    """A plain array of observations, on the coordinates of one member."""
-    (pair, *more) = choose_variables(runs, runs, options | {"obs_variables": None}, Notes())
-    name = pair.ensemble.inputs[0]
-    header = next(header for header in runs if name in header.entries)
-    dims = header.entries[name].dims
-    shapes = {dim: tuple(header.sizes[d] for d in dims if d != dim) for dim in dims}
-    fitting = [dim for dim in dims if shapes[dim] == values.shape]
-    if options.get("member_dim") or len(fitting) != 1:
-        dim = find_members(runs, [name], options.get("member_dim"), (), Notes()).dim
-    else:
-        dim = fitting[0]
-    if more or shapes.get(dim, tuple(header.sizes[d] for d in dims)) != values.shape:
-        raise InputError(
-            f"A plain array of observations must have the shape of one member of one variable, "
-            f"and {values.shape} is not that. Give an xarray object."
-        )
-    with opened(header.origin) as dataset:
-        frame = dataset.drop_vars(header.fields).drop_dims([dim], errors="ignore").load()
-    reals = np.ma.asarray(values, float)
-    return frame.assign({pair.name: ([d for d in dims if d != dim], np.ma.filled(reals, np.nan))})
 
 
 def _members(

@@ -16,12 +16,12 @@ from discrepant.core.options import Field
 from discrepant.fields.declarations import check_declarations, is_direction
 from discrepant.fields.options import ENSEMBLE, MAX_CELLS, OBSERVATIONS, Ancillary
 from discrepant.fields.sides import SideFiles, read_side
-from discrepant.fields.sources.grid_files import with_grid_file
+from discrepant.fields.sources.borrowed_grids import with_grid_file, with_shared_grid
 from discrepant.fields.sources.headers import Header, read_headers
 from discrepant.fields.sources.layouts import FieldLayout, selected
 from discrepant.fields.sources.levels import level_pair
 from discrepant.fields.sources.members import Members
-from discrepant.fields.sources.pairing import paired, with_shared_grid
+from discrepant.fields.sources.pairing import paired
 from discrepant.fields.sources.reading import Recipe, Sampling
 from discrepant.fields.sources.records import Record, refuse_unlike_steps
 from discrepant.fields.sources.variables import Pair

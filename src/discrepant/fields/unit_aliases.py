@@ -4,6 +4,7 @@ import re
 
 MEAN_MONTH = 365.25 / 12
 
+_PRACTICAL = r"(?i:psu|pss(?:-?78)?)"
 _DEGREES = r"(?:deg(?:ree)?s?[ _.]*|°\s*)"
 _SUBSTANCE = re.compile(
     r"(?<![^\W\d])([PTGMkmunµμ]?(?:g|mol)|[GMk]?t)[ _]?"
@@ -19,26 +20,37 @@ def _word(pattern: str) -> str:
 _ALIASES = (
     # Whole labels
     (r"(?i)^(-|none|frac(tion)?|unitless|dimensionless|\(?0 ?- ?1\)?)$", "1"),
-    (r"(?i)^m of water( equivalent)?$", "m"),
     (r"(?i)^(c|centigrade)$", "degC"),
     (r"(?i)^f$", "degF"),
     (r"^k$", "K"),
     # Notation
+    (r"(?i) of water( equivalent)?| ?w\.e\.", ""),
+    ("\N{MASCULINE ORDINAL INDICATOR}", "°"),
     (r"(?:\^|\*\*)[({]([-+]?\d+)[)}]", r"^\1"),
     # UDUNITS reads "mm 3h-1" as 3 mm an hour, and "mm/3h" as a third of a millimetre-hour.
     (r"(?<=[ /])(?<!\^)(\d+) ?-?(min|h|hr|hours?|hrs|d|days?)(?![^\W\d])", r"(\1 \2)"),
+    (r"^(W|k?g|m|mm)(m-[23]|s-1|day-1)(s-1)?$", r"\1 \2 \3"),  # ms-1 is not per millisecond
     # Words
     (_word(rf"(?i:{_DEGREES}(?:c|celsius|centigrade))|C"), "degC"),
     (_word(rf"(?i:{_DEGREES}(?:f|fahrenheit))"), "degF"),
     (_word(rf"(?i:{_DEGREES}(?:k|kelvins?))"), "K"),
     (_word("(?i:deg)"), "degree"),
-    (_word("(?i:psu|pss(?:-?78)?|per ?mille?|permil)|‰"), "(1e-3)"),
+    (_word(f"{_PRACTICAL}|(?i:per ?mille?|permil)|‰"), "(1e-3)"),
     (_word("(?i:ppmv)"), "(umol/mol)"),
     (_word("(?i:ppbv)"), "(nmol/mol)"),
     (_word("(?i:pptv)"), "(pmol/mol)"),
     (_word("(?i:months?|mon|mo)"), f"({MEAN_MONTH} day)"),
-    (_word("y|a"), "year"),  # not the are
+    (_word("y|([kMG])?a"), r"\1year"),  # not the are
+    (_word("([munµμ])M"), r"(\1mol/L)"),
+    (_word("cP"), "centipoise"),
     (_word("hrs"), "hr"),
+    (_word("dy"), "day"),
+    (_word("(?i:decades?)"), "(10 year)"),
+    (_word("(?i:century|centuries)"), "(100 year)"),
+    (_word("pct"), "percent"),
+    (_word("([kMGT]?W)h"), r"(\1 hour)"),
+    (_word("kph"), "(km/hour)"),
+    (_word("cfs"), "(ft3/s)"),
     (_word("Sv"), "sverdrup"),  # not the sievert
     (_word("(?i:mb)"), "mbar"),  # not the millibarn
     (_word("(?i:mph)"), "(mile/hour)"),  # not the milliphot
@@ -56,7 +68,13 @@ def in_udunits(label: str) -> str:
     text = _SUBSTANCE.sub(r"\1", label.strip()).translate(_SUPERSCRIPTS)
     for pattern, replacement in _ALIASES:
         text = re.sub(pattern, replacement, text)
-    return text
+    return text.strip()
+
+
+def are_salinities(one: str, other: str) -> bool:
+    """Whether one is practical salinity, and the other a label that files give the same numbers."""
+    labels = sorted([one.strip(), other.strip()], key=lambda label: label not in ("1", "ppt"))
+    return labels[0] in ("1", "ppt") and bool(re.fullmatch(_PRACTICAL, labels[1]))
 
 
 def substance(label: str) -> str | None:

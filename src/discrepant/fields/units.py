@@ -8,7 +8,7 @@ import numpy as np
 lazy import cf_units
 
 from discrepant.core.arrays import Floats
-from discrepant.fields.unit_aliases import in_udunits, substance
+from discrepant.fields.unit_aliases import are_salinities, in_udunits, substance
 
 _PER_MONTH = re.compile(r"(/|per) ?mo(n|nth)?\b|\bmo(n|nth)?(\^|\*\*)?-1", re.IGNORECASE)
 _NO_UNITS = {"", "unknown", "n/a", "na", "?"}
@@ -61,6 +61,8 @@ def square_of(label: str) -> str:
 def conversion(source: str, target: str) -> Conversion | None:
     """The change from one label to another, or None if there is none. A blank label fits all."""
     if source == target or not (has_units(source) and has_units(target)):
+        return Conversion()
+    if are_salinities(source, target):
         return Conversion()
     if not (is_known(source) and is_known(target)):
         alike = source.lower().split() == target.lower().split()

@@ -12,10 +12,11 @@ from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.cf import SAME_PLACE
 from discrepant.fields.sources.gaps import as_reals, with_declared_gaps
 from discrepant.fields.sources.layouts import FieldLayout
 from discrepant.fields.sources.records import FilePart, Record
-from discrepant.fields.space.axes import SAME_PLACE, folded
+from discrepant.fields.space.axes import folded
 from discrepant.fields.weights import as_text, is_count, shared_positions
 from discrepant.io.gridded import Origin, open_gridded, opened, reading
 from discrepant.io.missing import Missing

@@ -18,7 +18,6 @@ from discrepant.fields import cf
 from discrepant.fields.options import MAX_CELLS, OBSERVATIONS
 from discrepant.fields.sources.gaps import as_reals, with_declared_gaps
 from discrepant.fields.sources.headers import Header, read_headers
-from discrepant.fields.space.axes import SAME_PLACE
 from discrepant.fields.times.stamps import stamps_from
 from discrepant.fields.weights import as_text
 from discrepant.io.gridded import Origin, opened
@@ -52,9 +51,8 @@ def readings_header(files: Sequence[Origin], notes: Notes) -> Header:
     except (ValueError, TypeError) as error:
         raise InputError(f"The files of {OBSERVATIONS} cannot be joined: {error}.") from None
     (header,) = read_headers([joined.assign_attrs(featureType="point")])
-    return replace(
-        header, name=OBSERVATIONS, stamps={}, season=None, readings=header.stamps[READINGS]
-    )
+    times = stamps_from(joined, "time", READINGS, OBSERVATIONS)
+    return replace(header, name=OBSERVATIONS, stamps={}, season=None, readings=times)
 
 
 def _unragged(dataset: xr.Dataset) -> xr.Dataset:
@@ -92,16 +90,21 @@ def _when_and_where(dataset: xr.Dataset) -> tuple[Hashable, Hashable, Hashable] 
     if lat is None or lon is None or not variables[lat].dims:
         return None
     along = set(variables[lat].dims)
-    dated = [k for k, e in variables.items() if cf.counts_from_a_date(e) or cf.holds_dates(e)]
-    for name in dated:
+    dated = [
+        key
+        for key, each in variables.items()
+        if cf.counts_from_a_date(each) or cf.holds_dates(each)
+        if key in dataset.coords or "time" in f"{key}{cf.attribute(each, 'standard_name')}".lower()
+    ]
+    dated = [key for key in dated if set(variables[key].dims) & along or key in dataset.dims]
+    for name in sorted(dated, key=lambda key: (cf.bare(key) != "time", variables[key].ndim)):
         time = variables[name]
-        if cf.bare(name) != "time" and cf.attribute(time, "standard_name") != "time":
-            continue
+        if any(key in dataset.dims and key not in time.dims for key in dated):
+            continue  # beside a time axis, a date for each station is when it opened
         is_swath = bool(time.dims) and not any(cf.is_time(dim, None) for dim in time.dims)
         if not (along <= set(time.dims) or (is_swath and set(time.dims) < along)):
             continue
-        places = (np.ravel(variables[key].values) for key in (lat, lon))
-        if any(np.fmax.reduce(each) - np.fmin.reduce(each) > SAME_PLACE for each in places):
+        if cf.spread_out(variables[lat]) or cf.spread_out(variables[lon]):
             return name, lat, lon
     return None
 

@@ -105,7 +105,7 @@ def _sharing(headers: Iterable[Header]) -> list[Header]:
 def _header(origin: Origin, name: str, dataset: xr.Dataset) -> Header:
     for dim, size in dataset.sizes.items():
         refuse_above(MAX_LENGTH, size, f"values of {dim} in {name}")
-    stamps = {each.dim: each for each in read_stamps(dataset, name)}
+    stamps = {each.dim: each for each in read_stamps(dataset, name) if _is_axis(each, dataset)}
     times = {str(dim).lower() for dim in (*stamps, "time", "t", "valid_time")}
     entries = {str(key): read_entry(key, each, times) for key, each in dataset.variables.items()}
     horizontal = frozenset(cf.horizontal_dims(dataset))
@@ -132,6 +132,16 @@ def _header(origin: Origin, name: str, dataset: xr.Dataset) -> Header:
     return Header(
         origin, name, entries, fields, extras, sizes, stamps, season, horizontal, labels, traits
     )
+
+
+def _is_axis(stamps: Stamps, dataset: xr.Dataset) -> bool:
+    """Readings at one time and different places are cells, and not a step that is repeated."""
+    places = (
+        each
+        for key, each in dataset.variables.items()
+        if each.dims == (stamps.dim,) and cf.direction(key, each)
+    )
+    return not any(map(cf.spread_out, places)) or len(set(stamps.values)) == len(stamps.values)
 
 
 def _season(origin: Origin, name: str, axes: Sequence[Stamps]) -> Season | None:

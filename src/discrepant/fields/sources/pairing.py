@@ -13,7 +13,6 @@ from discrepant.fields import cf
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.sources.layouts import FieldLayout, shown_labels
 from discrepant.fields.sources.levels import level_pair
-from discrepant.fields.space.grids import Scattered
 from discrepant.fields.space.identities import Match, by_names, by_numbers
 from discrepant.fields.space.interpolation import Interpolation
 from discrepant.fields.units import conversion, measures
@@ -31,44 +30,6 @@ class Pairing:
     shared: dict[Hashable, Variable | int]
     """The labels, or else the length, of each compared dimension."""
     levels: Interpolation | None
-
-
-def with_shared_grid(
-    ensemble: FieldLayout, observed: FieldLayout, notes: Notes
-) -> tuple[FieldLayout, FieldLayout]:
-    """A side with no latitudes takes the other's, by its stations' names or by its dimensions."""
-
-    def lent(bare: FieldLayout, other: FieldLayout, place: str) -> FieldLayout:
-        if bare.grid.sizes:
-            return bare
-        if named := _placed_by_name(bare, other):
-            return named
-        dims = other.grid.sizes
-        fits = dims and all(bare.sizes.get(dim) == size for dim, size in dims.items())
-        labelled = [k for dim in dims if fits for k in bare.along(dim) if k in other.coords]
-        if not (fits and all(np.array_equal(bare.coords[k], other.coords[k]) for k in labelled)):
-            return bare
-        notes.add(f"With no coordinates in {place}, the cells were taken to be the other side's.")
-        others = tuple(dim for dim in bare.others if dim not in dims)
-        kept = bare.kept | {dim: other.kept[dim] for dim in dims}
-        return replace(bare, grid=other.grid, others=others, kept=kept)
-
-    return lent(ensemble, observed, ENSEMBLE), lent(observed, ensemble, OBSERVATIONS)
-
-
-def _placed_by_name(bare: FieldLayout, other: FieldLayout) -> FieldLayout | None:
-    if not isinstance(other.grid, Scattered) or len(other.grid.sizes) > 1:
-        return None
-    for dim in bare.others:
-        labels = {key: each for key, each in bare.along(dim).items() if cf.holds_names(each)}
-        if (match := by_names(labels, other.grid.labels)) and len(match[0]):
-            places = np.full((2, bare.sizes[dim]), np.nan)
-            places[:, match[0]] = np.array(other.grid.places)[:, match[1]]
-            named = {key: xr.Variable([dim], as_text(each.values)) for key, each in labels.items()}
-            sizes = {dim: bare.sizes[dim]}
-            grid = Scattered(sizes, (places[0], places[1]), None, named, are_points=True)
-            return replace(bare, grid=grid, others=tuple(d for d in bare.others if d != dim))
-    return None
 
 
 def paired(ensemble: FieldLayout, observed: FieldLayout, name: str, notes: Notes) -> Pairing:

@@ -6,11 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from discrepant.core.arrays import Floats, Integers
-from discrepant.fields.cf import Direction
+from discrepant.fields.cf import SAME_PLACE, Direction
 from discrepant.fields.weights import Weights, overlaps, picking, scaled, shared_positions
-
-SAME_PLACE = 1e-3
-"""Degrees. Single precision, or writing three decimals, moves a coordinate by less."""
 
 
 @dataclass(frozen=True, eq=False)

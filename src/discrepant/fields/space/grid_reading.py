@@ -10,13 +10,14 @@ from discrepant.core.arrays import Floats, Integers, Variable
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.cf import SAME_PLACE
 from discrepant.fields.space.axes import (
-    SAME_PLACE,
     GridAxis,
     distinct,
     midway_bounds,
     usable_bounds,
 )
+from discrepant.fields.space.corners import read_corners
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered
 from discrepant.fields.space.sphere import polygon_areas, spanned_areas, unrotated
 from discrepant.fields.weights import as_text
@@ -69,7 +70,7 @@ def with_plain_places(dataset: xr.Dataset, apart: Collection[Hashable], place: s
     fixed = {}
     for key, each in places.items():
         along = [dim for dim in each.dims if dim in apart]
-        if along and len(along) == each.ndim and np.ptp(each.values) <= SAME_PLACE:
+        if along and len(along) == each.ndim and not cf.spread_out(each):
             fixed[key] = each.isel(dict.fromkeys(along, 0))
         elif 0 < len(along) < each.ndim:
             fixed[key], last = (each.isel(dict.fromkeys(along, at)) for at in (0, -1))
@@ -164,7 +165,7 @@ def _scattered(
     area = None
     if (name := cf.area_name(dataset, variable)) is not None:
         area = cell_areas(dataset.variables[name], dims)
-    corners = _corners(dataset, lat, lon, dims)
+    corners = read_corners(dataset, lat, lon, dims)
     if area is None and corners and (area := _shares(polygon_areas(*corners))) is not None:
         notes.add(f"Cell areas of {place} were computed from the cells' corners.")
     sizes = {dim: variable.sizes[dim] for dim in dims}
@@ -176,37 +177,6 @@ def _scattered(
     named = "featureType" in dataset.attrs or any(map(cf.holds_names, labels.values()))
     are_points = named and area is None and len(dims) == 1
     return Scattered(sizes, (latitudes, longitudes), area, labels, corners, are_points)
-
-
-def _corners(
-    dataset: xr.Dataset, lat: Hashable, lon: Hashable, dims: Sequence[Hashable]
-) -> tuple[Floats, Floats] | None:
-    """A row a cell, padded with NaN: from CF's bounds, or from a mesh's table of vertices."""
-    variables = dataset.variables
-    found = [
-        cf.degrees(bounds.transpose(*dims, ...), like=variables[name]).reshape(-1, bounds.shape[-1])
-        for name in (lat, lon)
-        if (bounds := cf.bounds_of(dataset, name)) is not None and bounds.shape[-1] > 2
-    ]
-    if len(found) == 2:
-        return found[0], found[1]
-    meshes = [("verticesOnCell", ["latVertex", "lonVertex"], 1)]  # MPAS, then UGRID
-    for each in variables.values():
-        if (table := cf.attribute(each, "face_node_connectivity")) in variables:
-            nodes = [n for n in cf.attribute(each, "node_coordinates").split() if n in variables]
-            nodes.sort(key=lambda name: cf.direction(name, variables[name]) != "lat")
-            meshes.append((table, nodes, int(variables[table].attrs.get("start_index", 0))))
-    for table, nodes, first in meshes:
-        if len(nodes) != 2 or not {table, *nodes} <= set(variables):
-            continue
-        if len(dims) == 1 and dims[0] in variables[table].dims:
-            at = np.nan_to_num(variables[table].transpose(*dims, ...).values - 1.0 * first, nan=-1)
-            if "nEdgesOnCell" in variables:
-                at[np.arange(at.shape[1]) >= variables["nEdgesOnCell"].values[:, None]] = -1
-            lats, lons = (np.append(cf.degrees(variables[name]), np.nan) for name in nodes)
-            rows = np.where((at >= 0) & (at < len(lats)), at, -1).astype(int)
-            return lats[rows], lons[rows]
-    return None
 
 
 def cell_areas(area: Variable, dims: Sequence[Hashable]) -> Floats | None:

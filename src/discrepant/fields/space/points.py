@@ -7,7 +7,7 @@ import numpy as np
 from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
-from discrepant.fields.space.axes import SAME_PLACE
+from discrepant.fields.cf import SAME_PLACE
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count, is_map
 from discrepant.fields.space.identities import by_names
 from discrepant.fields.space.sphere import nearest, tree_of, unit_vectors
@@ -66,6 +66,11 @@ def _same_places(ensemble: Scattered, observed: Scattered) -> Integers | None:
     cells = np.where(chords <= near, cells, -1)
     if (cells >= 0).sum() < 0.5 * min(len(here), len(there)):
         return None
+    if ensemble.area is None and len(np.unique(here, axis=0)) < len(here):
+        raise InputError(
+            "The ensemble has some places twice, and the observations are in another order. Give "
+            "both in one order, or with names."
+        )
     if ensemble.area is not None and (cells < 0).any():
         return None  # grids may share some centres without sharing their cells
     return cells
