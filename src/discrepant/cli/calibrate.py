@@ -37,7 +37,7 @@ _STRUCTURAL = "Learn each discrepancy; also set aside what check drops; or assum
 def calibrate(
     ensemble: EnsembleArgument,
     *,
-    observations: Annotated[list[str], option("--obs", "FILE", "The observations.")],
+    observations: Annotated[list[str] | None, option("--obs", "FILE", "The observations.")] = None,
     design: DesignOption = None,
     parameters: ParametersOption = None,
     ranges: RangesOption = None,

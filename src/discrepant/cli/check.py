@@ -22,8 +22,8 @@ def check(
     ensemble: EnsembleArgument,
     *,
     observations: Annotated[
-        list[str], option("--obs", "FILE", "The observations. Repeat for other products.")
-    ],
+        list[str] | None, option("--obs", "FILE", "The observations. Repeat for other products.")
+    ] = None,
     options: ComparisonOptions,
     design: Annotated[
         Path | None,

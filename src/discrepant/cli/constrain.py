@@ -30,7 +30,7 @@ lazy from discrepant.calibration.matching import api
 def constrain(
     ensemble: EnsembleArgument,
     *,
-    observations: Annotated[list[str], option("--obs", "FILE", "The observations.")],
+    observations: Annotated[list[str] | None, option("--obs", "FILE", "The observations.")] = None,
     design: DesignOption = None,
     parameters: ParametersOption = None,
     ranges: RangesOption = None,

@@ -60,6 +60,25 @@ class ComparisonOptions(TypedDict, total=False):
             forms=LABELLED,
         ),
     ]
+    targets: Annotated[
+        Any,
+        Option(
+            "--targets FILE",
+            "A table with a row a variable: its formula, file of observations, seasons, regions, "
+            "levels and error.",
+            typed=str,
+            forms=LABELLED,
+        ),
+    ]
+    stations: Annotated[
+        Any,
+        Option(
+            "--stations FILE",
+            "A table of station, lat and lon, for observations that only name their stations.",
+            typed=str,
+            forms=GRIDS,
+        ),
+    ]
     member_dim: Annotated[
         str | None,
         Option(

@@ -18,7 +18,7 @@ from discrepant.io.tables import TableSource
 @shows_options
 def check(
     ensemble: Any,
-    observations: Any,
+    observations: Any = None,
     *,
     design: TableSource | None = None,
     level: float = 0.05,
@@ -36,6 +36,7 @@ def check(
             Zarr files, or an xarray object; or an array whose first axis is the members.
         observations: The same outputs, observed. A table has one row, or a row an output. A list
             or a mapping of files or labelled objects is several products, each tested on its own.
+            Against gridded files, a table is of stations or tracks. `targets` can take its place.
         options: What to compare.
         design: A table with a row a run. Runs whose `from_prior` is false are left out, as they
             are if the ensemble itself has that column.

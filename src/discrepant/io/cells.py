@@ -107,7 +107,8 @@ def _without_words(text: pa.Array, words: list[str], what: str, notes: Notes) ->
 def _spelling_matters(text: pa.Array, expected: set[str]) -> bool:
     """Whether the cells are code numbers, or names such as 0.50 that the caller is looking for."""
     first = text[:20].to_pylist()
-    sought = [cell for cell in first if name_key(cell) in expected and spellings.is_value(cell)]
+    sought = [cell for cell in first if cell.replace(" ", "").lower() in expected]
+    sought = list(filter(spellings.is_value, sought))
     if 2 * len(sought) > len(first) and not all(map(str.isdecimal, sought)):
         return True
     if not all(cell.strip().isdecimal() or spellings.is_missing(cell) for cell in first):

@@ -143,7 +143,8 @@ def _days(text: pa.Array, what: str, notes: Notes) -> list[pd.DatetimeIndex]:
         pd.to_datetime(cells, format=each, errors="coerce").as_unit("us") for each in formats
     ]
     readings.sort(key=lambda days: -len(days.dropna()))
-    if formats[0].endswith("%y") and readings[0].notna().any():
+    assumed = formats[0].endswith("%y") or (formats == ["%d.%m.%Y"] and readings[0].day.max() <= 12)
+    if assumed and readings[0].notna().any():
         day = readings[0][cells == example][0]
-        notes.add(f"In {what}, the year has two digits: {example!r} was read as {day.date()}.")
+        notes.add(f"In {what}, {example!r} was read as {day.date()}, and the others likewise.")
     return readings

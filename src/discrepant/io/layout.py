@@ -57,6 +57,8 @@ def split_table(
     line, first = sample[start]
     if start:
         notes.add(f"The table in {place} starts on line {line}; what is above was skipped.")
+    if has_header and all(is_value(cell) for cell in first if cell.strip()):
+        notes.add(f"The numbers on line {line} of {place} were taken to name the columns.")
     names = [_name(cell) for cell in first] if has_header else [""] * len(first)
     below = sample[start + has_header :]
     units: list[str] = []
@@ -169,7 +171,7 @@ def _without_remarks(rows: Iterable[Row], width: int, place: str, notes: Notes) 
 
 
 def _is_remark(label: str, cells: list[str]) -> bool:
-    return not is_value(label) and (len(cells) == 1 or " " in label)
+    return not is_value(label) and (len(cells) == 1 or (" " in label and "=" not in label))
 
 
 def _at_width(

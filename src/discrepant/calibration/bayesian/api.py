@@ -26,7 +26,7 @@ from discrepant.core.settings import as_settings
 @shows_options
 def calibrate(
     ensemble: Any,
-    observations: Any,
+    observations: Any = None,
     *,
     design: Any = None,
     parameters: Parameters = (),

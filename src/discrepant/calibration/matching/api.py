@@ -29,7 +29,7 @@ from discrepant.ensemble.verdict import Reason
 @shows_options
 def constrain(
     ensemble: Any,
-    observations: Any,
+    observations: Any = None,
     *,
     design: Any = None,
     parameters: Parameters = (),

@@ -30,7 +30,7 @@ from discrepant.io.columns import (
     mostly_numbers,
     name_key,
 )
-from discrepant.io.labels import is_bookkeeping
+from discrepant.io.labels import is_bookkeeping, is_label_name
 from discrepant.io.missing import Missing
 from discrepant.io.quantities import Quantity
 from discrepant.io.reshaping import as_long, shares_names
@@ -60,6 +60,8 @@ def read_tables(
     wide, table = _as_wide(frame, table, run, notes)
     frame, labels = wide, labels if wide is frame else None
     label, columns = _columns(frame, run, table.columns)
+    if label and not (run or is_label_name(label)):
+        notes.add(f"The members were labelled by {label!r}. --member-dim names another column.")
     found, obs_chosen = arranged(table, [*columns, *chosen], obs_chosen, error_names, notes)
     missing.check_names([*given, *frame.columns, *found.row.columns], "the tables")
 

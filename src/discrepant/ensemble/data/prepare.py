@@ -1,8 +1,6 @@
 """From the user's ensemble, observations and options to a validated problem."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from os import PathLike
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,25 +9,19 @@ import pandas as pd
 from discrepant.core.errors import InputError, listing
 from discrepant.core.names import texts
 from discrepant.core.notes import Notes
-from discrepant.core.options import ComparisonOptions, Form, stated_options
+from discrepant.core.options import ComparisonOptions, stated_options
 from discrepant.core.settings import as_settings
 from discrepant.ensemble.data import members
 from discrepant.ensemble.data.coverage import settle_cells, without_empty_members
-from discrepant.ensemble.data.from_arrays import read_arrays
-from discrepant.ensemble.data.from_grids import read_grids
-from discrepant.ensemble.data.from_tables import read_tables
 from discrepant.ensemble.data.groups import find_groups
 from discrepant.ensemble.data.mistakes.changes import parse_correction
 from discrepant.ensemble.data.mistakes.correcting import corrected
 from discrepant.ensemble.data.mistakes.refusal import refuse_gross_slips
 from discrepant.ensemble.data.problem import Block, Problem
-from discrepant.ensemble.data.reading import Reading
+from discrepant.ensemble.data.sources import form_of, read_sources
 from discrepant.ensemble.errors.correlation import stated_correlation
-from discrepant.ensemble.errors.specs import error_specs
 from discrepant.fields.sources.members import ONE_RUN
-from discrepant.io.gridded import is_gridded
 from discrepant.io.joining import join
-from discrepant.io.missing import Missing
 
 
 def prepare(
@@ -46,10 +38,10 @@ def prepare(
     `design` comes from `design_table`. Members without a row in it are left out, and its columns
     can weigh the others. The problem's notes start with any `notes` that are passed.
     """
-    form, notes = _form(ensemble), Notes() if notes is None else notes
+    form, notes = form_of(ensemble), Notes() if notes is None else notes
     stated = stated_options(options, form)
     corrections = [parse_correction(text) for text in texts(options.get("corrections"))]
-    reading = _read(ensemble, observations, form, options, notes, workers)
+    reading = read_sources(ensemble, observations, options, notes, workers)
     read = corrected(reading.blocks, corrections, notes)
     refuse_gross_slips(read, corrections, notes)
     count, labels = reading.blocks[0].members.shape[0], reading.labels
@@ -93,39 +85,9 @@ def prepare(
 
 def read_run(run: Any, observations: Any, options: ComparisonOptions, notes: Notes) -> list[Block]:
     """A run from outside the ensemble, brought to the observations as the members are."""
-    form = _form(run)
+    form = form_of(run)
     alone: ComparisonOptions = {"member_dim": ONE_RUN if form == "a grid" else None}
-    return _read(run, observations, form, options | alone, notes, workers=1).blocks
-
-
-def _form(ensemble: Any) -> Form:
-    if is_gridded(ensemble):
-        return "a grid"
-    if isinstance(ensemble, list | tuple):
-        is_array = not any(isinstance(item, str | PathLike | Mapping) for item in ensemble[:1])
-    else:
-        is_array = hasattr(ensemble, "__array__") and not hasattr(
-            ensemble, "columns" if ensemble.ndim > 1 else "index"
-        )
-    return "an array" if is_array else "a table"
-
-
-def _read(
-    ensemble: Any,
-    observations: Any,
-    form: Form,
-    options: ComparisonOptions,
-    notes: Notes,
-    workers: int | None,
-) -> Reading:
-    specs = error_specs(options.get("error"))
-    if form == "a grid":
-        return read_grids(ensemble, observations, options, specs, notes, workers)
-    if form == "a table":
-        return read_tables(ensemble, observations, options, specs, notes)
-    if isinstance(observations, str | PathLike | Mapping | pd.DataFrame):
-        raise InputError("The ensemble is an array without names, so give the observations so.")
-    return read_arrays(ensemble, observations, specs, Missing.stated(options.get("missing")), notes)
+    return read_sources(run, observations, options | alone, notes, workers=1).blocks
 
 
 def _correlated(blocks: list[Block], stated: str | float | None) -> tuple[tuple[Block, ...], bool]:

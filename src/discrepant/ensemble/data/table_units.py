@@ -32,6 +32,11 @@ def units_of(table: pd.DataFrame, column: str) -> str:
     return table.attrs.get("units", {}).get(column, in_heading)
 
 
+def said_of(table: pd.DataFrame, column: str) -> str:
+    """Whatever stands in the place of a column's units, even if it is none, as "UTC+1" is not."""
+    return table.attrs.get("units", {}).get(column) or split_units(column)[1]
+
+
 def units_column(columns: Iterable[str]) -> str | None:
     """The column that holds each row's units, if there is one."""
     return next((name for name in columns if name_key(name) in _HEADINGS), None)

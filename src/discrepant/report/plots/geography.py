@@ -14,6 +14,8 @@ from discrepant.core.arrays import Floats
 from discrepant.core.text import degrees
 from discrepant.report.plots.style import INK, cells_image
 
+_FEW_PLACES = 500
+
 
 def draw_map(ax: Axes, lat: Floats, lon: Floats, values: Floats, **colours: Any) -> ScalarMappable:
     """Draw a grid, whose values are latitude by longitude, or else cells that each have a place."""
@@ -24,8 +26,10 @@ def draw_map(ax: Axes, lat: Floats, lon: Floats, values: Floats, **colours: Any)
         known = np.isfinite(values) & np.isfinite(lat) & np.isfinite(lon)
         size = np.clip(60_000 / known.sum().clip(min=1), 1, 30)
         marks: dict[str, Any] = {"s": size, "marker": "s", "linewidths": 0, "rasterized": True}
+        if few := known.sum() <= _FEW_PLACES:  # outlined, or a white station would not be seen
+            marks |= {"marker": "o", "linewidths": 0.4, "edgecolors": INK, "zorder": 3}
         image = ax.scatter(_unbroken(lon[known]), lat[known], c=values[known], **marks, **colours)
-        ax.margins(0.02)
+        ax.margins(0.08 if few else 0.02)
     _frame(ax)
     return image
 
