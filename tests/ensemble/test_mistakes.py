@@ -113,6 +113,15 @@ def test_the_advised_factor_does_not_hide_the_models_bias(check):
     assert "would then still miss" in result.verdict
 
 
+@pytest.mark.parametrize("zero", [0, 273.15])
+def test_fahrenheit(check, zero):
+    runs, right = pair(SERIES)
+    result = check(runs + zero, 32 + 1.8 * right)
+    assert "degrees Fahrenheit" in result.verdict
+    settled = check(runs + zero, 32 + 1.8 * right, corrections=result.mistakes["correction"])
+    np.testing.assert_allclose(settled.cells.observed, right + zero)
+
+
 def test_too_few_members_still_hear_of_it(check):
     runs, right = pair(MAP)
     result = check(runs[:5], moved(right, right[::-1]))
@@ -174,6 +183,12 @@ def test_the_outputs_of_a_table(check, outputs, wrong, corrections):
 @pytest.mark.parametrize(("spread", "observed"), [(lambda z: z, 90), (np.exp, 130)])
 def test_a_wide_range_is_no_evidence_for_a_factor(check, rng, spread, observed):
     result = check(pd.DataFrame({"a": spread(rng.standard_normal(50))}), {"a": observed})
+    assert result.outcome == "out of reach"
+
+
+def test_among_many_flawed_outputs_none_is_excused_by_chance(check, rng):
+    sizes = rng.normal(10, 3, 3000)
+    result = check(sizes + rng.normal(size=(25, 3000)), sizes + rng.normal(0, 6, 3000))
     assert result.outcome == "out of reach"
 
 

@@ -81,9 +81,9 @@ class CheckResult(Result):
     mistakes: pd.DataFrame = field(default_factory=mistake_table)
     """Ordinary mistakes in the files that would explain most of a variable's miss. None is applied.
 
-    Columns: `variable`; `kind` (sign, factor, kelvin, offset, flip, shift or labels); the `finding`
-    in words; the `correction` to pass in `corrections`; the share of the miss `explained`; and
-    `likely`, which is false where a uniform bias of the model would look the same.
+    Columns: `variable`; `kind` (sign, factor, kelvin, fahrenheit, offset, flip, shift or labels);
+    the `finding` in words; the `correction` to pass in `corrections`; the share of the miss
+    `explained`; and `likely`, which is false where a uniform bias would look the same.
     """
     p_value_if_corrected: float | None = None
     """What the headline would be with those corrections."""

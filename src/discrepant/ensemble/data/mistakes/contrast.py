@@ -9,6 +9,8 @@ import numpy as np
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.ensemble.data.mistakes.changes import Change
 
+CELLS_TRIED = 20_000
+"""Of a larger variable, a change is tried on a sample of this many."""
 FAR_OUT = 3
 """Times the reach."""
 _CHANCE = 1.5  # times the reach, in one cell: the miss that a right model may show
@@ -75,6 +77,12 @@ class Contrast:
 
     def mostly_in_range(self, values: Floats, share: float) -> bool:
         return bool(self.within_range(values).mean() > share)
+
+    @property
+    def stands_apart(self) -> bool:
+        """Whether most observations, other than zeros, lie beyond every member."""
+        beyond = (self.observed < self.lowest) | (self.observed > self.highest)
+        return bool(2 * beyond[self.observed != 0].sum() > np.count_nonzero(self.observed))
 
     def miss(self, gaps: Floats, reaches: float = 1) -> float:
         """The mean distance beyond so many times the reach."""

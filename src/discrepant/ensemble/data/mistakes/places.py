@@ -8,12 +8,17 @@ from scipy.optimize import linear_sum_assignment
 from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import counted, listing
 from discrepant.ensemble.data.mistakes.changes import NOWHERE, Move, Reversal, Shift, Swap
-from discrepant.ensemble.data.mistakes.contrast import FAR_OUT, Contrast, Suspect, spread_over
+from discrepant.ensemble.data.mistakes.contrast import (
+    CELLS_TRIED,
+    FAR_OUT,
+    Contrast,
+    Suspect,
+    spread_over,
+)
 from discrepant.ensemble.data.mistakes.correcting import labels_along
 from discrepant.ensemble.data.problem import Block
 from discrepant.fields.circle import turned_towards
 
-_CELLS = 20_000  # on which each move is tried
 _MOST_STEPS = 12  # as between time zones
 _MOST_LABELS = 300
 _CELLS_A_LABEL = 100
@@ -35,7 +40,7 @@ class Dimension:
         self.dim, self.labels, self._sides = dim, labels_along(layout, dim), sides
         axis = layout.dims.index(dim)
         self._stride = int(np.prod(layout.shape[axis + 1 :]))
-        self._tested = spread_over(np.flatnonzero(~np.isnan(sides.mean)), _CELLS)
+        self._tested = spread_over(np.flatnonzero(~np.isnan(sides.mean)), CELLS_TRIED)
         values = layout[dim].to_numpy()
         are_bands = dim == "region" and "lat" in layout.coords  # whose labels are our own
         self._is_named = not are_bands and (values.dtype.kind in "iu" or isinstance(values[0], str))
@@ -87,7 +92,7 @@ class Dimension:
 
     def _shifted(self, shift: Shift) -> Iterator[Suspect]:
         steps = counted(abs(shift.steps), "step")
-        finding = f"lie {steps} too {'early' if shift.steps > 0 else 'late'} along {self.dim}"
+        finding = f"lie {steps} too far {'back' if shift.steps > 0 else 'on'} along {self.dim}"
         if 2 * shift.steps == len(self.labels):
             finding = f"lie half a turn away along {self.dim}"
         return self._tried((shift,), "shift", finding)

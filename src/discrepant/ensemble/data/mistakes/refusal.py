@@ -9,7 +9,7 @@ from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
 from discrepant.ensemble.data.mistakes.changes import Correction, Rescaling
 from discrepant.ensemble.data.mistakes.contrast import Contrast, Suspect, spread_over
-from discrepant.ensemble.data.mistakes.correcting import cells_of, variables_in
+from discrepant.ensemble.data.mistakes.correcting import cells_of, labels_along
 from discrepant.ensemble.data.mistakes.search import in_single_outputs
 from discrepant.ensemble.data.mistakes.values import FREEZING, GROSS_FACTOR, value_suspects
 from discrepant.ensemble.data.mistakes.wording import as_option
@@ -49,8 +49,8 @@ def _in_table(block: Block, cells: Integers, notes: Notes) -> None:
     """A table has no units, so only kelvin against Celsius is beyond doubt."""
     members, observed = block.members, block.observed
     outside = (observed < np.fmin.reduce(members)) | (observed > np.fmax.reduce(members))
-    cells, every = cells[outside[cells]], variables_in(block)
-    sides, names = _sides(block, cells), [every[cell] for cell in cells]
+    cells = cells[outside[cells]]
+    sides, names = _sides(block, cells), labels_along(block.layout[cells], "output")
     slips = dict(in_single_outputs(sides, names))
     kelvin = [
         name
@@ -90,8 +90,7 @@ def _is_gross(suspect: Suspect, sides: Contrast, units: str) -> bool:
         return False
     if suspect.kind == "sign":
         return len(sides) >= _LEAST_PATTERN and sides.likeness(sides.observed) < -0.8
-    reached = sides.within_range(sides.observed)[sides.observed != 0]
-    if 2 * reached.sum() >= reached.size:
+    if not sides.stands_apart:
         return False
     if suspect.kind == "kelvin":
         return conversion(units, "K") is not None

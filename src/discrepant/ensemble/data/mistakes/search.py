@@ -10,7 +10,13 @@ import xarray as xr
 from discrepant.core.arrays import Floats
 from discrepant.core.notes import Notes
 from discrepant.ensemble.data.mistakes.changes import Correction
-from discrepant.ensemble.data.mistakes.contrast import Contrast, Suspect
+from discrepant.ensemble.data.mistakes.contrast import (
+    CELLS_TRIED,
+    FAR_OUT,
+    Contrast,
+    Suspect,
+    spread_over,
+)
 from discrepant.ensemble.data.mistakes.correcting import corrected, variables_in
 from discrepant.ensemble.data.mistakes.places import Dimension
 from discrepant.ensemble.data.mistakes.values import opposite_direction, value_suspects
@@ -49,15 +55,21 @@ def in_single_outputs(sides: Contrast, names: Sequence[str]) -> Iterator[tuple[s
 def _in_table(block: Block, sides: Contrast) -> Iterator[Named]:
     sides, rest = replace(sides, weight=_table_weights(sides)), np.full(len(sides), True)
     suspects = _suspects(block, sides) if len(sides) > 1 else []
+    suspects = [each for each in suspects if each.explains or not each.is_likely]
     if whole := _explanation([each for each in suspects if _suits_all(each, block, sides)]):
         yield None, whole
         rest = _changed(block, whole) == block.observed
-    yield from in_single_outputs(sides.take(rest), list(compress(variables_in(block), rest)))
+    sides = sides.take(rest)
+    singles = list(in_single_outputs(sides, list(compress(variables_in(block), rest))))
+    # The more outputs have real flaws, the likelier it is that one imitates a mistake.
+    far = int(np.sum(np.abs(sides.observed - sides.mean) > FAR_OUT * sides.reach))
+    caution = 1 + max(far - len(singles), 0) / 5
+    yield from ((name, each) for name, each in singles if caution * each.left <= each.most_left)
 
 
 def _suspects(block: Block, sides: Contrast) -> list[Suspect]:
     along = (Dimension(sides, block, str(dim)) for dim in block.layout.dims)
-    tested = sides.take(block.tested)
+    tested = sides.take(spread_over(block.tested, CELLS_TRIED))
     values = [opposite_direction(tested, block.turn)] if block.turn else value_suspects(tested)
     return [*values, *(*each.suspects() for each in along)]
 

@@ -28,9 +28,13 @@ _BETTER_THAN_ZERO = 0.8
 
 
 def value_suspects(sides: Contrast, *, fit_any: bool = False) -> list[Suspect]:
-    """The best factor and the best offset. `fit_any` fits them even to very few cells."""
+    """The best factor, offset and scale. `fit_any` fits them even to very few cells."""
     can_fit = fit_any or len(sides) >= _FEWEST_TO_FIT
-    found = _offset(sides, can_fit), _factor(sides, can_fit)
+    found = (
+        _offset(sides, can_fit),
+        _factor(sides, can_fit),
+        _fahrenheit(sides) if can_fit else None,
+    )
     suspects = [suspect for suspect in found if suspect]
     return suspects if can_fit else [_as_it_lands(suspect, sides) for suspect in suspects]
 
@@ -79,6 +83,14 @@ def _offset(sides: Contrast, can_fit: bool) -> Suspect | None:
     )
 
 
+def _fahrenheit(sides: Contrast) -> Suspect:
+    zero = FREEZING if sides.average(sides.mean) > FREEZING / 2 else 0
+    changes = Rescaling(factor=5 / 9), Rescaling(offset=zero - 32 * 5 / 9)
+    values = (sides.observed - 32) * 5 / 9 + zero
+    distance, finding = sides.distance(values) / _MODEL_BIAS, "seem to be in degrees Fahrenheit"
+    return Suspect(changes, sides.share_left(values), distance, "fahrenheit", finding)
+
+
 def _factor(sides: Contrast, can_fit: bool) -> Suspect | None:
     seen, usual = (sides.average(np.abs(each)) for each in (sides.observed, sides.mean))
     if not (seen and usual):
@@ -96,9 +108,10 @@ def _factor(sides: Contrast, can_fit: bool) -> Suspect | None:
     # A model may be out by a modest factor on the whole, but then its pattern is wrong too.
     fits = sides.mostly_in_range(fitted * sides.observed, _MOST)
     is_alike = customary and len(sides) >= _PATTERN and sides.likeness(sides.observed) > 0.98
-    if not (fits or is_alike or customary == -1 or ratio >= GROSS_FACTOR):
+    is_gross = ratio >= GROSS_FACTOR
+    if customary != -1 and not (sides.stands_apart and (fits or is_alike or is_gross)):
         return None
-    is_likely = customary is not None or ratio >= GROSS_FACTOR
+    is_likely = customary is not None or is_gross
     factor = customary or _rounded(fitted, abs(fitted) * sides.average(sides.reach) / usual)
     # Either side may be the wrong one, so the miss is measured halfway between their scales.
     left = sides.share_left(
