@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,12 @@ def left_out(file: str, name: str, rng: np.random.Generator, **options: object) 
 
 
 FAMOUS, E3SM = "famous-ppe/ensemble_maps.nc", "e3sm-v2-ppe/lat_plev_10yr_24x48_DJF.nc"
+FAMOUS_OBSERVED = (
+    ("precip", "precip-obs/pr_GPCP_000001-000012_ac.nc", "pr"),
+    ("precip", "precip-obs/cmap_precip.mon.ltm.nc", "precip"),
+    ("temp", "awkward-files/absolute.nc", "tem"),
+    ("broadleaf_frac", "famous-ppe/obs_broadleaf_map.nc", None),
+)
 CASES = {
     "rain map": (rain, "lon", "lat"),
     "FAMOUS rain": (partial(left_out, FAMOUS, "precip"), "lon", "lat"),
@@ -200,6 +207,30 @@ def excused() -> Iterator[dict[str, object]]:
         yield row
 
 
+def real_comparisons() -> Iterator[tuple[str, discrepant.CheckResult]]:
+    check = partial(discrepant.check, draws=2, progress=False)
+    for bands, season in product((None, 30), ("DJF", "MAM")):
+        files = f"lat_plev_10yr_24x48_{season}.nc", f"lat_plev_24x48_{season}_obs.nc"
+        runs, seen = (xr.load_dataset(DATA / "e3sm-v2-ppe" / f, decode_times=False) for f in files)
+        yield "E3SM, whole sections", check(runs, seen, bands=bands)
+        for level in runs["plev"].to_numpy():
+            yield "E3SM, a level at a time", check(runs, seen, bands=bands, select=f"plev={level}")
+    for bands, (name, file, theirs) in product((None, 10, 30), FAMOUS_OBSERVED):
+        names = {"variables": name, "obs_variables": theirs}
+        yield "FAMOUS", check(DATA / FAMOUS, DATA / file, bands=bands, **names)
+
+
+def real() -> Iterator[dict[str, object]]:
+    counts: dict[str, np.ndarray] = {}
+    for name, result in real_comparisons():
+        likely = result.mistakes.groupby("variable")["likely"].any()
+        found = np.array([len(result.fields), likely.sum(), (~likely).sum()])
+        counts[name] = counts.get(name, 0) + found
+    for name, (fields, likely, possible) in counts.items():
+        yield {"data": name, "fields": fields, "likely mistakes": likely, "possible": possible}
+
+
 def main() -> None:
     print_table(f"Mistakes named, of the data sets rejected among {TRIALS}", named())
     print_table(f"Flaws called a likely mistake (+ a possible one), of {TRIALS}", excused())
+    print_table("Real ensembles against real observations", real())
