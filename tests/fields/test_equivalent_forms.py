@@ -44,7 +44,7 @@ def pick(rng, choices):
 
 def canonical():
     """In hundredths of a kelvin, so that packing loses nothing. One observation is missing."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)  # a p-value off its floor, where a change would show
     coords = {"time": HOURS, "site": SITES, "plev": LEVELS, "lat": LAT, "lon": LON}
     shape = tuple(map(len, coords.values()))
     values = np.round(270 + 5 * rng.normal(size=shape) + rng.normal(size=(MEMBERS + 1, *shape)), 2)

@@ -108,3 +108,17 @@ def test_a_field_of_pressures_as_a_coordinate(make, matched):
     places = {"lat": ("x", [0, 10]), "lon": ("x", [0, 10])}
     result = matched(runs.assign_coords(places), observed.assign_coords(places))
     assert_allclose(result.runs[0], observed.where([[True] * 2, [False, True]]))
+
+
+def test_hybrid_heights_against_altitudes_and_heights(make, matched):
+    a, b = xr.DataArray([20.0, 500, 3000], dims="k"), xr.DataArray([0.99, 0.8, 0], dims="k")
+    ground = xr.DataArray([0.0, 1000], dims="x")
+    attrs = {
+        "standard_name": "atmosphere_hybrid_height_coordinate",
+        "formula_terms": "a: k b: b orog: orog",
+    }
+    model = xr.Dataset({"t": make.members(300 - (a + b * ground) / 100), "b": b, "orog": ground})
+    model = model.assign_coords(k=a.assign_attrs(attrs))
+    for name, expected in ("altitude", [292, np.nan]), ("height", [292, 282]):
+        observed = profile(name, [0.8], [290], units="km").expand_dims(x=2)
+        assert_allclose(matched(model, observed).members[0], expected)

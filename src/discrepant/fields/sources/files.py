@@ -44,12 +44,13 @@ def is_one_record(
 
     If not, they are rival products.
     """
-    parts = [read_headers(origins(source)) for source in sources]
+    parts = [read_headers(origins(source), workers=1) for source in sources]
     kinds = [frozenset((name, e.season) for e in part for name in e.fields) for part in parts]
     if len(set(kinds)) < len(kinds):
         return False
     seen = [header for part in parts for header in part]
-    runs = read_headers(_each_once(origins(ensemble), [each.origin for each in seen], Notes()))
+    files = _each_once(origins(ensemble), [each.origin for each in seen], Notes())
+    runs = read_headers(files, workers=1)
     try:
         pairs = choose_variables(runs, seen, options, Notes())
     except InputError:

@@ -82,7 +82,9 @@ class Interpolation:
             columns, levels = columns[::-1], levels[::-1]
         own = places is not None and self.targets.shape[1] > 1
         targets = self._scaled(self.targets[:, places] if own else self.targets)
-        found = np.stack([_at(columns, levels, target) for target in targets], 2 + self.axis)
+        known = ~np.isnan(levels)
+        ends = known.argmax(axis=0), known.argmax(axis=0) + known.sum(axis=0) - 1
+        found = np.stack([_at(columns, levels, ends, each) for each in targets], 2 + self.axis)
         return found.reshape(*values.shape[:2], -1, values.shape[-1])
 
     def _by_level(self, values: Floats) -> Floats:
@@ -107,12 +109,13 @@ class Interpolation:
         return np.log(np.where(levels > 0, levels, np.nan)) if self.is_pressure else levels
 
 
-def _at(columns: Floats, levels: Floats, target: Floats) -> Floats:
-    """Levels lead, and ascend. A target on a level takes its value, whatever lies beside it."""
-    unknown_below = np.isnan(levels).cumprod(axis=0).sum(axis=0)
-    last = unknown_below + (~np.isnan(levels)).sum(axis=0) - 1
-    lower = np.maximum(unknown_below + (levels <= target).sum(axis=0) - 1, unknown_below)
-    lower = np.clip(np.minimum(lower, last - 1), 0, len(levels) - 2)[None]
+def _at(columns: Floats, levels: Floats, ends: tuple[Integers, Integers], target: Floats) -> Floats:
+    """Levels lead and ascend, and are known between their `ends`.
+
+    A target on a level takes its value, whatever lies beside it.
+    """
+    lower = ends[0] + np.maximum(np.count_nonzero(levels <= target, axis=0) - 1, 0)
+    lower = np.clip(np.minimum(lower, ends[1] - 1), 0, len(levels) - 2)[None]
     (low, high), (first, second) = (
         [np.take_along_axis(each, at, 0)[0] for at in (lower, lower + 1)]
         for each in (levels, columns)

@@ -37,7 +37,9 @@ def read_verticals(
         level = dataset.variables[key]
         dim = next((dim for dim in level.dims if dim in others), None)
         formula = cf.attribute(level, "standard_name").replace("_coordinate", "")
-        if (terms := cf.formula_terms(level)) and dim and formula in {*PRESSURES, *HEIGHTS}:
+        terms = cf.formula_terms(level)
+        unscaled = formula in PRESSURES and "a" in terms and "p0" not in terms
+        if terms and dim and formula in {*PRESSURES, *HEIGHTS} and not unscaled:
             found.append(Vertical(key, dim, formula in PRESSURES, formula=formula, terms=terms))
         elif not cf.follows_terrain(level) and (measured := _measured(key, level)):
             found.append(Vertical(key, dim, *measured))
