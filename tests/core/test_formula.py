@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from discrepant.core.errors import InputError
-from discrepant.core.formula import MAX_CHARACTERS, Formula
+from discrepant.core.formula import MAX_CHARACTERS, Formula, quoted_name, quoted_text, replaced
 from discrepant.core.operations import FUNCTIONS
 
 TIMES = pd.to_datetime(["1969-12-31 23:59:30", "2024-02-29 11:45:00", "2024-12-31 00:00:00"])
@@ -178,3 +178,24 @@ def test_precedence_is_that_of_python(terms):
         except OverflowError:
             return
     assert Formula(text).evaluate({"x": 1.25}) == pytest.approx(expected)
+
+
+@given(st.text(min_size=1, max_size=8) | st.sampled_from(["pi", "and", "a`b", "`", " x", "exp"]))
+def test_any_name_and_any_label_can_be_written(text):
+    assert Formula(f"2 * {quoted_name(text)}").evaluate({text: 3.0}) == 6
+    assert Formula(quoted_text(text)).evaluate({}) == np.asarray(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "parts", "expected"),
+    [
+        ("V * S / (K + S)", {"K": "K + c * I"}, "V * S / (K + c * I + S)"),
+        ("exp(-k * t)", {"k": "k + c"}, "exp(-(k + c) * t)"),
+        ("exp * exp(exp)", {"exp": "exp + 1"}, "(exp + 1) * exp(exp + 1)"),
+        ("u * (1 + x)", {"u": "x * a / 2", "x": "u"}, "x * a / 2 * (1 + u)"),
+        ('`a b`^2 + (s == "a b")', {"a b": "-x"}, '(-x)^2 + (s == "a b")'),
+        ("x and`y`", {"y": "z"}, "x and(z)"),
+    ],
+)
+def test_replacing_names_keeps_the_meaning(text, parts, expected):
+    assert replaced(text, parts) == expected

@@ -30,8 +30,8 @@ type _Step = Callable[[Mapping[str, Any]], Any]
 
 _TOKEN = re.compile(
     r"""\s*(?:
-        (?P<text>"[^"]*"|'[^']*')
-      | `(?P<quoted>[^`]+)`
+        (?P<text>"(?:[^"]|"")*"|'(?:[^']|'')*')
+      | (?P<quoted>`(?:[^`]|``)+`)
       | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
       | (?P<word>[^\W\d]\w*(?:\.\w+)*)
       | (?P<symbol>\*\*|//|[<>=!]=|&&|\|\||\S)
@@ -87,6 +87,44 @@ class Formula:
         return f"Formula({self.text!r})"
 
 
+def quoted_name(name: str) -> str:
+    """A name as a formula must spell it."""
+    token = _TOKEN.fullmatch(name)
+    plain = token and token["word"] == name and name not in _WORDS
+    return name if plain else f"`{name.replace('`', '``')}`"
+
+
+def quoted_text(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def replaced(text: str, parts: Mapping[str, str]) -> str:
+    """A formula with others in place of some names, in brackets only where they need them."""
+    for token in reversed(list(_TOKEN.finditer(text))):
+        kind, after = str(token.lastgroup), text[token.end() :]
+        is_name = kind == "quoted" or (kind == "word" and token[kind] not in _WORDS)
+        if is_name and _spelling(token) in parts and not after.lstrip().startswith("("):
+            before, part = text[: token.start(kind)], parts[_spelling(token)].strip()
+            bare, safe = f"{before}{part}{after}", f"{before}({part}){after}"
+            text = bare if _parse_alike(bare, safe) else safe
+    return text
+
+
+def _parse_alike(text: str, other: str) -> bool:
+    try:
+        first, second = _Compiler(text), _Compiler(other)
+    except InputError:
+        return False
+    return ast.compare(first.tree, second.tree) and first.spellings == second.spellings
+
+
+def _spelling(token: re.Match[str]) -> str:
+    """A token without its quotes. Between them, a quote is written twice."""
+    spelt = token[str(token.lastgroup)]
+    is_quoted = token.lastgroup in ("text", "quoted")
+    return spelt[1:-1].replace(2 * spelt[0], spelt[0]) if is_quoted else spelt
+
+
 def _shown(text: str) -> str:
     return repr(text if len(text) <= 200 else text[:200] + "...")
 
@@ -96,7 +134,7 @@ class _Compiler:
 
     def __init__(self, text: str) -> None:
         self.names: dict[str, None] = {}
-        self._spellings: list[str] = []
+        self.spellings: list[str] = []
         source = " ".join(self._translate(token) for token in _TOKEN.finditer(text.strip()))
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -110,9 +148,9 @@ class _Compiler:
     def _translate(self, token: re.Match[str]) -> str:
         """A token as Python. Names become placeholders, so `lambda` and `air.density` are names."""
         kind = str(token.lastgroup)
-        spelling = token[kind]
+        spelling = _spelling(token)
         if kind == "text":
-            return repr(spelling[1:-1])
+            return repr(spelling)
         if kind == "number":
             return spelling
         if kind == "symbol":
@@ -122,11 +160,11 @@ class _Compiler:
             return _SYMBOLS[spelling]
         if kind == "word" and spelling in _WORDS:
             return _WORDS[spelling]
-        self._spellings.append(spelling)
-        return f"_{len(self._spellings) - 1}"
+        self.spellings.append(spelling)
+        return f"_{len(self.spellings) - 1}"
 
-    def _spelling(self, node: ast.Name) -> str:
-        return self._spellings[int(node.id[1:])]
+    def _name(self, node: ast.Name) -> str:
+        return self.spellings[int(node.id[1:])]
 
     def step(self, node: ast.expr, depth: int) -> _Step:
         refuse_above(MAX_DEPTH, depth, "nested operations")
@@ -138,7 +176,7 @@ class _Compiler:
                 number = float(str(value))  # through text, a huge integer becomes infinity
                 return lambda values: number
             case ast.Name():
-                name = self._spelling(node)
+                name = self._name(node)
                 self.names[name] = None
                 return lambda values: values[name]
             case ast.BinOp() if type(node.op) in ARITHMETIC:
@@ -157,7 +195,7 @@ class _Compiler:
             case ast.Compare():
                 return self._comparison(node, depth)
             case ast.Call(func=ast.Name() as function, keywords=[]):
-                return self._call(self._spelling(function), node.args, depth)
+                return self._call(self._name(function), node.args, depth)
             case ast.Tuple():
                 raise InputError("A comma only separates arguments. Write decimals with a point.")
         raise InputError("It can hold only arithmetic, comparisons and functions such as sqrt(x).")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from discrepant.core.arrays import Booleans, Floats
 from discrepant.core.errors import InputError
-from discrepant.core.formula import Formula
+from discrepant.core.formula import Formula, quoted_name
 from discrepant.io.columns import find_column, mostly_numbers, numbers
 from discrepant.io.spellings import is_number
 
@@ -69,7 +69,7 @@ class Quantity:
         return self._formula is not None
 
     def as_formula(self) -> str:
-        return self.name if self._formula else f"`{self.columns[0]}`"
+        return self.name if self._formula else quoted_name(self.columns[0])
 
     def values(self, frame: pd.DataFrame) -> Any:
         """Its value on each row; missing wherever a column that it needs is."""
