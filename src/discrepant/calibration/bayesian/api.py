@@ -14,6 +14,7 @@ from discrepant.calibration.bayesian.summary.findings import findings
 from discrepant.calibration.emulation.training import Training, read_material, train
 from discrepant.calibration.matching.api import check_choices
 from discrepant.calibration.parameters.settings import Parameters, Ranges
+from discrepant.calibration.parameters.waves import as_next_wave
 from discrepant.core.errors import listing
 from discrepant.core.executor import one_thread
 from discrepant.core.names import Texts
@@ -104,6 +105,7 @@ def calibrate(
             next_runs=10 * len(space.axes) if next_runs is None else next_runs,
             rng=rng,
         )
+    found["next_wave"] = as_next_wave(found["next_wave"], material.design.table)
     choices = {"parameters": space.names, "structural": structural, "level": level}
     choices |= {k: v for k, v in {"default": default, "predict": predict}.items() if v is not None}
     return CalibrateResult(

@@ -159,7 +159,8 @@ class CalibrateResult(Result):
 
     def _flaws(self) -> Iterator[str]:
         if self.settings["structural"] == "keep":
-            yield "The model was taken to have no flaw."
+            doubt = ", though check finds one" * (self.check.p_value <= self.check.level)
+            yield f"The model was taken to have no flaw{doubt}."
         elif len(parts := self.flawed_parts) == len(self.parts) > 1:
             yield "The model has a discrepancy everywhere, which no setting removes."
         elif parts:

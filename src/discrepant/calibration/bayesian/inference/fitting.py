@@ -32,16 +32,16 @@ class Statement:
 
 def state_posterior(training: Training, structural: str) -> Statement:
     evidence, space = _evidence(training), training.settings.space
-    predictor, output = training.emulator.predictor, evidence.parts.output
+    emulator, output = training.emulator, evidence.parts.output
     allowed = _allowed_sizes(training, structural)[output]
     rng = np.random.default_rng(_PILOT_SEED)
 
     summaries = Reduction(evidence, None, rng).summaries
-    rough = assemble(summaries, space, predictor, allowed=allowed, spill=np.zeros(len(output)))
+    rough = assemble(summaries, space, emulator, allowed=allowed, spill=np.zeros(len(output)))
     pilot = pilot_sample(rough, rng)
     reduction = Reduction(evidence, space.inputs_at(rng.permutation(pilot.points)), rng)
     spill = spill_from(pilot.sizes, output)
-    posterior = assemble(reduction.summaries, space, predictor, allowed=allowed, spill=spill)
+    posterior = assemble(reduction.summaries, space, emulator, allowed=allowed, spill=spill)
     return Statement(evidence, reduction.summaries, posterior, reduction.noise, spill)
 
 

@@ -16,11 +16,10 @@ _ACCEPTANCE = 0.35
 
 
 class Particles:
-    """They start as draws from the prior, which is the posterior at a power of zero."""
+    """They start as draws from the prior, and move under whatever `posterior` then is."""
 
     def __init__(self, posterior: Posterior, count: int, rng: np.random.Generator) -> None:
         self.posterior, self.rng = posterior, rng
-        self.power = 0.0
         self.scores = rng.standard_normal((count, posterior.dimension))
         self.factors: Floats = rng.standard_normal((posterior.loadings.shape[2], count))
         self.residuals = posterior.residuals(self.scores)
@@ -31,20 +30,12 @@ class Particles:
         self.scores = self.scores[chosen]
         self.factors, self.residuals = self.factors[:, chosen], self.residuals[..., chosen]
 
-    def by_size(self) -> Floats:
-        return self.posterior.by_size(self.residuals, self.factors)
-
     def sweep(self, mixture: Mixture) -> tuple[SizesSummedOut, Integers]:
         """Move the parameters with the sizes, and then with the factors."""
-        posterior, power = self.posterior, self.power
-
-        def summed(residuals: Floats) -> SizesSummedOut:
-            return SizesSummedOut(posterior, posterior.by_size(residuals, self.factors), power)
-
-        self._move(mixture, lambda residuals: summed(residuals).log_likelihood)
-        given = summed(self.residuals)
+        self._move(mixture, lambda residuals: self._summed(residuals).log_likelihood)
+        given = self._summed(self.residuals)
         sizes = given.draw_sizes(self.rng)
-        integrated = FactorsIntegratedOut(posterior, sizes, power)
+        integrated = FactorsIntegratedOut(self.posterior, sizes)
         self._move(mixture, integrated.log_likelihood)
         self.factors = integrated.draw_factors(self.residuals, self.rng)
         return given, sizes
@@ -55,6 +46,9 @@ class Particles:
         self._step = min(0.95, self._step * np.exp(2 * (stepped - _ACCEPTANCE)))
         self._independent = float(np.clip(3 * independent, 0.15, 0.85))
         self._tally[:] = 0
+
+    def _summed(self, residuals: Floats) -> SizesSummedOut:
+        return SizesSummedOut(self.posterior, residuals, self.factors)
 
     def _move(self, mixture: Mixture, log_likelihood: Callable[[Floats], Floats]) -> None:
         """One Metropolis-Hastings step in the parameters."""

@@ -1,10 +1,14 @@
-"""Tempered sequential Monte Carlo (Del Moral and others 2006), and then many short chains.
+"""Sequential Monte Carlo (Del Moral and others 2006), and then many short chains.
+
+The path from the prior gives every part a further discrepancy, the blur, and shrinks it to nothing.
+Tempering the likelihood will not do, for it favours flaws over soundness until its last step.
 
 The particles form populations that never exchange members, so that each reaches the posterior by
 itself and they can be compared. Each population is one chain of the result.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +31,8 @@ _DRAWS = 16  # of each particle
 _WARM_UP = 4
 _MOST_THINNING = 16
 _EFFECTIVE_SHARE = 0.5
+_FIRST_BLUR = 4.0
+_LONGEST_STEP = 4  # the factor by which the blur may fall
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +93,8 @@ def _annealed(posterior: Posterior, chains: int, rng: np.random.Generator) -> Pa
     count = min(_PARTICLES * (1 + posterior.dimension // 10), _MOST_PARTICLES)
     count = max(count, 4 * posterior.dimension // chains)
     particles = Particles(posterior, chains * count, rng)
-    while particles.power < 1:
-        particles.power, log_weights = _next_power(particles)
+    for target, log_weights in _path(posterior, particles):
+        particles.posterior = target
         particles.keep(_resampled(log_weights.reshape(chains, count), rng))
         mixture = Mixture.fitted(particles.scores, rng)
         for _ in range(2 + posterior.dimension // 8):
@@ -110,21 +116,33 @@ def _run(particles: Particles, guides: Floats, count: int, thinning: int = 1) ->
     return ParticleDraws(*(stack.reshape(-1, stack.shape[2]) for stack in stacks))
 
 
-def _next_power(particles: Particles) -> tuple[float, Floats]:
-    """Nearly the greatest power whose weights leave enough effective particles, and their logs."""
-    by_size = particles.by_size()
+def _path(posterior: Posterior, particles: Particles) -> Iterator[tuple[Posterior, Floats]]:
+    """Ever sharper posteriors, each with the log weights that lead there from the particles' own.
 
-    def log_likelihood(power: float) -> Floats:
-        return SizesSummedOut(particles.posterior, by_size, power).log_likelihood
+    A step is shortened until its weights leave enough effective particles. It must be short even
+    if a longer one would pass: with precise data, the settings at which the model is sound are a
+    needle that only small steps find, and without it all the weights would look even.
+    """
 
-    now, rise = log_likelihood(particles.power), min(1 - particles.power, 4 * particles.power or 1)
+    def log_likelihood(target: Posterior) -> Floats:
+        return SizesSummedOut(target, particles.residuals, particles.factors).log_likelihood
+
+    sharpness, rise, now = 0.0, 1 / _FIRST_BLUR, np.zeros(len(particles.scores))
+    finishing = False
     while True:
-        power = 1.0 if rise == 1 - particles.power else particles.power + rise
-        logs = log_likelihood(power) - now
+        target = posterior if finishing else replace(posterior, blur=1 / (sharpness + rise))
+        logs = log_likelihood(target) - now
         weights = np.exp(logs - logs.max())
-        if not weights.mean() ** 2 < _EFFECTIVE_SHARE * np.mean(weights**2):
-            return power, logs
-        rise *= np.clip(0.9 / logs.std(), 0.01, 0.7)
+        if weights.mean() ** 2 < _EFFECTIVE_SHARE * np.mean(weights**2):
+            rise *= 1 if finishing else np.clip(0.9 / logs.std(), 0.01, 0.7)
+            finishing = False
+            continue
+        yield target, logs
+        if finishing:
+            return
+        sharpness += rise
+        rise, now = (_LONGEST_STEP - 1) * sharpness, log_likelihood(target)
+        finishing = sharpness + rise > posterior.flaw.max()  # the blur is then below the noise
 
 
 def _resampled(log_weights: Floats, rng: np.random.Generator) -> Integers:

@@ -8,7 +8,7 @@ from discrepant.calibration.bayesian.model.posterior import SIZES, Posterior
 from discrepant.calibration.bayesian.model.summaries import Summaries
 from discrepant.calibration.parameters.space import Space
 from discrepant.core.arrays import Booleans, Floats, Integers
-from discrepant.gp.emulator_field import FieldPredictor
+from discrepant.gp.emulator_field import FieldEmulator
 
 _SPILL = 0.25
 _MOST_SPILT = 2.0
@@ -17,15 +17,16 @@ _MOST_SPILT = 2.0
 def assemble(
     summaries: Summaries,
     space: Space,
-    predictor: FieldPredictor,
+    emulator: FieldEmulator,
     *,
     allowed: Booleans,
     spill: Floats,
 ) -> Posterior:
     """`allowed` marks the sizes that each part may have. Even a sound one has the size `spill`."""
     errors, independent = summaries.errors, summaries.independent
+    groups, predictor = emulator.validation.groups.numbers, emulator.predictor
     noise = FactorNoise.fitted(errors, independent)
-    noise = noise.scaled(inflation(errors, independent, summaries.signal, len(space.axes)))
+    noise = noise.scaled(inflation(errors, independent, summaries.signal, groups, len(space.axes)))
     flaw = summaries.flaw[..., np.newaxis] * np.eye(summaries.flaw.shape[1])
 
     # One rotation makes each part's own noise the identity, and its discrepancy diagonal.

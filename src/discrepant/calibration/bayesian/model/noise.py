@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import eigh
 
-from discrepant.core.arrays import Floats
+from discrepant.core.arrays import Floats, Integers
 
 MOST_FACTORS = 16
 
@@ -57,16 +57,19 @@ class FactorNoise:
         return FactorNoise(factor * self.blocks, np.sqrt(factor) * self.loadings)
 
 
-def inflation(errors: Floats, independent: Floats, signal: Floats, parameters: int) -> float:
+def inflation(
+    errors: Floats, independent: Floats, signal: Floats, groups: Integers, parameters: int
+) -> float:
     """The ratio, 1 or more, of held-out to expected error in what the data can constrain.
 
     That is a sandwich estimate, by cross-validation, for a linear model in the signal's leading
-    directions. `signal` is parts by summaries by runs, and `errors` repeats those runs.
+    directions. `signal` is parts by summaries by runs, and `errors` repeats those runs. Those in
+    one of the `groups` are held out together.
     """
     runs = signal.shape[2]
     rows = signal.reshape(-1, runs)
     slopes = signal @ leading_directions(rows, min(parameters, runs))[1] / np.sqrt(runs)
-    folds = np.arange(errors.shape[2]) % runs % _FOLDS
+    folds = np.resize(groups % _FOLDS, errors.shape[2])
     found = expected = 0.0
     for fold in range(_FOLDS):
         held = errors[..., folds == fold]

@@ -14,7 +14,6 @@ and `remainder[g]` is the log likelihood of each size, given what the summaries 
 
 The discrepancy is integrated out above. Given the factors, the sizes and the share can be summed
 out too, and given the sizes, the factors can. The sampler alternates between those two forms.
-In both, `power` tempers the likelihood of the summaries.
 """
 
 from collections.abc import Callable
@@ -45,6 +44,8 @@ class Posterior:
     flaw: Floats
     remainder: Floats
     """Parts by sizes."""
+    blur: float = 0.0
+    """Added to the square of every size, while the sampler closes in."""
 
     def residuals(self, scores: Floats) -> Floats:
         return self.observed[..., np.newaxis] - self.response(scores)
@@ -60,7 +61,7 @@ class Posterior:
     @cached_property
     def precisions(self) -> Floats:
         """Parts by sizes by summaries."""
-        return 1 / (1 + SIZES[:, np.newaxis] ** 2 * self.flaw[:, np.newaxis])
+        return 1 / (1 + (SIZES[:, np.newaxis] ** 2 + self.blur) * self.flaw[:, np.newaxis])
 
     @cached_property
     def loading_products(self) -> Floats:
@@ -74,10 +75,10 @@ class Posterior:
 
 
 class SizesSummedOut:
-    """The likelihood of the parameters and the factors, from `Posterior.by_size`."""
+    """The likelihood of the parameters, which gave these residuals, and of the factors."""
 
-    def __init__(self, posterior: Posterior, by_size: Floats, power: float) -> None:
-        logs = power * by_size
+    def __init__(self, posterior: Posterior, residuals: Floats, factors: Floats) -> None:
+        logs = posterior.by_size(residuals, factors)
         logs += (posterior.remainder + np.log([1, *SIZE_PRIOR]))[..., np.newaxis]
         peak = logs.max(axis=1, keepdims=True)
         logs -= peak
@@ -107,11 +108,11 @@ class SizesSummedOut:
 class FactorsIntegratedOut:
     """The likelihood of the parameters, up to a term that depends on the sizes alone."""
 
-    def __init__(self, posterior: Posterior, sizes: Integers, power: float) -> None:
+    def __init__(self, posterior: Posterior, sizes: Integers) -> None:
         self._loadings = posterior.loadings.reshape(posterior.observed.size, -1)
         count = self._loadings.shape[1]
         chosen = posterior.precisions[np.arange(len(sizes))[:, np.newaxis], sizes]
-        self._precisions = power * chosen.mT.reshape(len(self._loadings), -1)
+        self._precisions = chosen.mT.reshape(len(self._loadings), -1)
         precision = self._precisions.T @ posterior.loading_products
         self._covariance = np.linalg.inv(precision.reshape(-1, count, count) + np.eye(count))
 

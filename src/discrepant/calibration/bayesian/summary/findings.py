@@ -138,7 +138,7 @@ def _next_wave(
     """The best setting, and then draws that lie far from each other."""
     candidates = np.vstack([best, rng.permutation(points)[: _CANDIDATES_A_RUN * runs]])
     chosen = spread_out(space.centred(candidates), runs, 0)[:runs]
-    return space.settings(candidates[chosen]).rename_axis("run")
+    return space.settings(candidates[chosen])
 
 
 def _posterior_tree(settings: pd.DataFrame, predicted: pd.DataFrame) -> xr.DataTree:
