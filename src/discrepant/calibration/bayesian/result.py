@@ -121,7 +121,7 @@ class CalibrateResult(Result):
     @property
     def verdict(self) -> str:
         parts = self._setting(), self._gain(), self._predicted(), self._flaws(), self._limits()
-        return " ".join([*part for part in parts])
+        return " ".join([*self.check.about_mistakes(), *(*part for part in parts)])
 
     def _setting(self) -> Iterator[str]:
         if not self.converged:

@@ -8,6 +8,7 @@ from discrepant.calibration.bayesian.result import FLAWED, CalibrateResult, valu
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import number, percent, probability, span
 from discrepant.report.outline import Column, Fact, Outline, Step, Table, Tone, figures, words
+from discrepant.report.outlines.check import mistake_steps
 
 
 def outline(result: CalibrateResult) -> Outline:
@@ -132,6 +133,7 @@ def _facts(result: CalibrateResult) -> Iterator[Fact]:
 
 def _steps(result: CalibrateResult) -> Iterator[Step]:
     parameters = result.parameters
+    yield from mistake_steps(result.check)
     if not result.converged:
         yield Step(
             f"Narrow the range of {listing(parameters['ess'].nsmallest(3).index)}.",
