@@ -210,7 +210,7 @@ class ComparisonOptions(TypedDict, total=False):
         Field | None,
         Option(
             "--cell-areas FILE[:VAR]",
-            "The cells' areas, for an unstructured or curvilinear grid that lacks them.",
+            "The cells' areas, places and corners, for a model's own grid that lacks them.",
             typed=str,
             forms=GRIDS,
         ),

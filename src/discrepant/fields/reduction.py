@@ -32,7 +32,7 @@ class Share:
 
 
 @dataclass(frozen=True, eq=False)
-class Reduction:
+class FieldReduction:
     """What is done to every member, or to the observations."""
 
     recipe: Recipe
@@ -96,7 +96,7 @@ class Reduced:
     notes: list[str]
 
 
-def reduce_members(task: tuple[Reduction, Sequence[Share], np.dtype]) -> Reduced:
+def reduce_members(task: tuple[FieldReduction, Sequence[Share], np.dtype]) -> Reduced:
     reduction, shares, dtype = task
     notes, values = Notes(), []
     in_any, in_all = np.zeros((), bool), np.ones((), bool)

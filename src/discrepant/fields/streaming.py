@@ -14,7 +14,7 @@ from discrepant.core.executor import run_tasks
 from discrepant.core.notes import Notes
 from discrepant.core.progress import progress_bar
 from discrepant.fields.options import BLOCK
-from discrepant.fields.reduction import Reduced, Reduction, Share, reduce_members
+from discrepant.fields.reduction import FieldReduction, Reduced, Share, reduce_members
 from discrepant.fields.sources.reading import Recipe
 from discrepant.fields.sources.records import Record
 from discrepant.fields.space.plan import SpacePlan
@@ -86,8 +86,8 @@ class SlabReader:
         """The cells in which only one side has a value, once the members are read."""
         record, recipe = job.observed
         self._share = Share(record, slice(0, 1), time.weights[record.timeline])
-        self._observing = Reduction(recipe, job.space.observed, time.times)
-        self._running = Reduction(job.recipe, job.space.ensemble, time.times)
+        self._observing = FieldReduction(recipe, job.space.observed, time.times)
+        self._running = FieldReduction(job.recipe, job.space.ensemble, time.times)
         self._fields, gaps = self._observing.fields(self._share, notes)
         if gaps:
             self._go_by_parts()

@@ -16,6 +16,7 @@ from discrepant.ensemble.data.problem import Problem
 from discrepant.ensemble.errors.models import ErrorModel
 from discrepant.ensemble.inference.skew import Powers, near_zero
 from discrepant.ensemble.published.algorithms import with_error
+from discrepant.fields.units import measures
 
 SCALE_FLOOR = 0.1
 """No cell is scaled by less than this share of its variable's typical scale."""
@@ -97,6 +98,9 @@ def sources(problem: Problem, moments: dict[str, Any]) -> Iterator[Source]:
     share = row_weights(problem)[0]
     mean = moments["mean"] + share * (problem.observed - moments["mean"])
     is_logged = any(block.least is not None for block in problem.blocks)
+    # The zero of a temperature is its unit's choice, and the answer must not depend on that.
+    has_zero = np.array([not measures(units, "K") for units in problem.outputs["units"]])
+    bendable = has_zero[problem.output] & (not is_logged)
     for piece in pieces(problem):
         at = piece.span
         yield Source(
@@ -105,7 +109,7 @@ def sources(problem: Problem, moments: dict[str, Any]) -> Iterator[Source]:
             unit=unit[at],
             floor=floor[at],
             emphasis=emphasis[at].astype(np.float32),
-            near=near_zero(mean[at], unit[at] * (not is_logged)),
+            near=near_zero(mean[at], unit[at] * bendable[at]),
         )
 
 
