@@ -90,6 +90,11 @@ def test_places_from_a_table_of_their_own(runs, tmp_path):
         assert sorted(problem.blocks[0].layout.station.values) == ["007", "NA", "c"]
 
 
+def test_values_without_a_name_take_the_variables(runs):
+    table = wide(BARE.assign(tas=BARE.tas.mask(BARE.index == 0, 0)), "time", "station")
+    assert_matched(runs, table, 5, stations=SITES, missing="tas=0")
+
+
 def test_an_ensemble_by_station_is_matched_by_name(runs):
     places = SITES.rename(columns={"station": "site"}).set_index("site")[::-1].to_xarray()
     by_site = runs.sel(lat=places.lat, lon=places.lon % 360, method="nearest").drop_vars(

@@ -50,7 +50,7 @@ def read_sources(
         if not is_gridded(observed) and _is_table(observed):
             errors = [spec.size for spec in specs.values() if isinstance(spec.size, str)]
             observed = table_as_dataset(observed, ensemble, own, errors, notes)
-        elif own.get("stations") is not None:
+        elif options.get("stations") is not None and options.get("targets") is None:
             raise InputError("--stations gives the places of observations that are in a table.")
         return read_grids(ensemble, observed, own, specs, notes, workers)
 
