@@ -90,6 +90,11 @@ def test_places_from_a_table_of_their_own(runs, tmp_path):
         assert sorted(problem.blocks[0].layout.station.values) == ["007", "NA", "c"]
 
 
+def test_one_site_with_a_row_a_year(runs):
+    table = wide(MONTHLY[:2].assign(month=["Jan", "Feb"], year=2001), "year", "month")
+    assert_matched(runs, table.assign(ANN=0), 2, stations=SITES[:1])
+
+
 def test_values_without_a_name_take_the_variables(runs):
     table = wide(BARE.assign(tas=BARE.tas.mask(BARE.index == 0, 0)), "time", "station")
     assert_matched(runs, table, 5, stations=SITES, missing="tas=0")

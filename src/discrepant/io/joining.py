@@ -34,6 +34,9 @@ def join(
     labels, labelled = own_labels(design), not members.identical(pd.RangeIndex(len(members)))
     if keys := _keys(design, members if labelled else None, traits):
         kept, rows = _by_label(design, *keys, notes)
+        # Whole numbers among the members' other columns may be a parameter as well as a key.
+        if keys[0] is members or _surely_labels(keys[1]):
+            rows = rows.drop(columns=keys[1].name, errors="ignore")
     elif labelled and labels is not None:
         raise InputError(
             f"The members are labelled {_some(members)}, but the design's runs are labelled "
@@ -129,7 +132,7 @@ def _by_label(
                 f"In the design, {labels.name!r} could number the runs or be a parameter. "
                 "Put the members' labels in a column called 'run'."
             )
-        notes.add(f"In the design, {labels.name!r} was taken to number the members.")
+        notes.add(f"In the design, {labels.name!r} was taken to tell the runs apart.")
     partners = zip(label_texts(members[kept]), label_texts(labels[rows[kept]]), strict=True)
     if unlike := next((pair for pair in partners if pair[0] != pair[1]), None):
         notes.add("Member {!r} was taken for run {!r} of the design, and so on.".format(*unlike))
@@ -137,11 +140,7 @@ def _by_label(
         notes.add(f"Left out for want of a row in the design: {listing(members[rows < 0])}.")
     if len(spare := labels.delete(rows[kept])):
         notes.add(f"In the design, but not in the ensemble: {listing(spare)}.")
-    # Whole numbers that both sides have, under one name, may be a parameter as well as a key.
-    only_labels = _surely_labels(labels) or counts_runs(labels.to_series())
-    only_labels |= name_key(str(labels.name)) != name_key(str(members.name))
-    joined = design.drop(columns=labels.name, errors="ignore") if only_labels else design
-    return kept, joined.iloc[rows[kept]]
+    return kept, design.iloc[rows[kept]]
 
 
 def _check_order(design: pd.DataFrame, count: int, labels: list[pd.Index]) -> None:

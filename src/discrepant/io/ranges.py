@@ -167,6 +167,7 @@ def _categories(name: str, probabilities: Mapping[Any, Any]) -> Choices:
     return Choices(name, pd.Index(list(probabilities)), False, shares * (len(set(shares)) > 1))
 
 
+@np.errstate(all="ignore")
 def _of_distribution(stated: Stated, notes: Notes) -> Range:
     """SciPy's frozen distributions, and its newer random variables, as a table of quantiles."""
     name, prior = stated.name, stated.entry

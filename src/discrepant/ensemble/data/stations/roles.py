@@ -77,6 +77,7 @@ def column_for(role: str, table: pd.DataFrame, known: Vocabulary) -> str | None:
     """The one column that has this role. A compared variable, such as `pressure`, has none."""
     found = [name for name in table.columns if heading_key(name) in NAMES[role]]
     found = [name for name in found if role == "value" or not known.is_variable(name)]
+    found = [name for name in found if table[name].notna().any()]
     if len(found) > 1:
         raise InputError(
             f"In the observations, {listing(map(repr, found))} could each be the {role}. Keep one."

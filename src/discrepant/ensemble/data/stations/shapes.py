@@ -21,7 +21,7 @@ from discrepant.ensemble.data.stations.roles import (
 from discrepant.ensemble.data.stations.times import MONTH
 from discrepant.ensemble.data.table_units import units_column, units_of
 from discrepant.fields.options import OBSERVATIONS
-from discrepant.fields.times.seasons import season_named
+from discrepant.fields.times.seasons import Season, season_named
 from discrepant.io.columns import as_label, mostly_numbers, name_key
 from discrepant.io.gridded import UNNAMED
 from discrepant.io.labels import positions
@@ -42,7 +42,7 @@ def tidy_readings(
         table = _of_files(files, known, missing, notes)
     else:
         table = _read(files[0] if files else source, known, missing, OBSERVATIONS, notes)
-    table = _by_variable(_by_time(_by_station(table, sites, known, notes), notes), known)
+    table = _by_variable(_by_station(_by_time(table, known, notes), sites, known, notes), known)
     return table if sites is None else _placed(table, sites, notes)
 
 
@@ -82,35 +82,40 @@ def _by_station(
             return table.assign(station=labels.iloc[0])
     if any(map(known.is_variable, table.columns)) or column_for("variable", table, known):
         return table
-    if sites is None and len(headings) in (0, 1, len(table.columns)):
+    if not headings or (sites is None and len(headings) in (1, len(table.columns))):
         return table
     notes.add(f"Read the observations as a column for each station: {listing(headings, most=4)}.")
     return _melted(table, headings, "station")
 
 
-def _by_time(table: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+def _by_time(table: pd.DataFrame, known: Vocabulary, notes: Notes) -> pd.DataFrame:
     """Lengthen a table that has a column for each date, month, year or season."""
+    if any(column_for(role, table, known) for role in ("time", "date", "start", "month")):
+        return table
+    parts = {name: part for name in table.columns if (part := _part_of_year(name))}
+    if column_for("year", table, known):
+        months = {name: part.first + 1 for name, part in parts.items() if part.length == 1}
+        if len(months) < 2:
+            return table
+        notes.add("Read the observations as a row a year and a column a month.")
+        long = _melted(table.drop(columns=[*parts.keys() - months.keys()]), [*months], "month")
+        return long.assign(month=long["month"].map(months))
     kinds = {
-        "time": lambda name: re.fullmatch(DATE, name) or MONTH.fullmatch(name),
-        "year": lambda name: re.fullmatch(r"[12]\d{3}", name),
-        "season": lambda name: name_key(name) != "year" and len(name) > 2 and season_named(name),
+        "time": [
+            name for name in table.columns if re.fullmatch(DATE, name) or MONTH.fullmatch(name)
+        ],
+        "year": [name for name in table.columns if re.fullmatch(r"[12]\d{3}", name)],
+        "season": [*parts],
     }
-    for role, fits in kinds.items():
-        if len(headings := [name for name in table.columns if fits(name)]) > 1:
+    for role, headings in kinds.items():
+        if len(headings) > 1:
             notes.add(f"Read the observations as a column for each {role}: {listing(headings, 4)}.")
-            months = [season_named(name) for name in headings]
-            if role == "season" and "year" in map(name_key, table.columns):
-                numbers = {
-                    n: m.first + 1
-                    for n, m in zip(headings, months, strict=True)
-                    if m and m.length == 1
-                }
-                if rest := [name for name in headings if name not in numbers]:
-                    notes.add(f"Only the months were used, and not {listing(rest)}.")
-                long = _melted(table.drop(columns=rest), list(numbers), "month")
-                return long.assign(month=long["month"].map(numbers))
             return _melted(table, headings, role)
     return table
+
+
+def _part_of_year(heading: str) -> Season | None:
+    return season_named(heading) if len(heading) > 2 and name_key(heading) != "year" else None
 
 
 def _melted(table: pd.DataFrame, headings: list[str], role: str) -> pd.DataFrame:

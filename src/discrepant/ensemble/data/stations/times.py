@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
 from discrepant.ensemble.data.stations.roles import Vocabulary, column_for, heading_key
@@ -123,7 +124,7 @@ def _of_parts(table: pd.DataFrame, named: dict[str, str], notes: Notes) -> Readi
     unit = "day" if named.keys() & {"day", "dayofyear"} else list(parts)[-1]
     if "dayofyear" in named and "day" not in named:
         days = numbers(table, named["dayofyear"])
-        stamps = pd.to_datetime(whole.assign(month=1)) + pd.to_timedelta(days - 1, "D")
+        stamps = pd.to_datetime(whole.assign(month=1)) + _seconds(86_400 * (days - 1))
         unit = "" if np.any(days % 1 > 0) else unit
     if "hour" in named or not unit:
         return ReadingTimes(list(named.values()), _with_clock(stamps, table, named, notes))
@@ -136,8 +137,12 @@ def _with_clock(
     hours, minutes = (numbers(table, named[r]) if r in named else 0 for r in ("hour", "minute"))
     if np.any(hours > 24):
         raise InputError(f"In the observations, {named['hour']!r} must run from 0 to 24.")
-    times = days + pd.to_timedelta(np.round(3600 * hours + 60 * minutes), "s")
+    times = days + _seconds(np.zeros(len(days)) + 3600 * hours + 60 * minutes)
     return _in_utc(times, table, named.get("hour") or named["dayofyear"], notes)
+
+
+def _seconds(values: Floats) -> pd.TimedeltaIndex:
+    return pd.to_timedelta(np.round(values), "s").as_unit("s")
 
 
 def _periods(columns: list[str], stamps: pd.Series, unit: str, notes: Notes) -> ReadingTimes:
