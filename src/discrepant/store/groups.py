@@ -16,6 +16,7 @@ type StoredVariable = netCDF4.Variable[Any]
 type Attributes = Mapping[str, Attribute]
 
 _COMPRESS_ABOVE = 4096  # bytes; below it, the index of chunks costs more than is saved
+_MOST_GROUPS = 15_000  # at 32,768 the NetCDF library aborts the process
 _RESERVED = "renamed", "labels", "coordinates"
 # NetCDF's text cannot hold a null, or the lone surrogate that stands for a stray byte in a path.
 _MARK = "\uffff"  # which Unicode keeps out of texts, for such uses
@@ -30,17 +31,20 @@ class NewGroup:
     own writer switches for each variable, which for a year of daily results takes quadratic time.
     """
 
-    def __init__(self, group: netCDF4.Dataset) -> None:
-        self._group = group
+    def __init__(self, group: netCDF4.Dataset, in_file: list[NewGroup]) -> None:
+        in_file.append(self)
+        self._group, self._in_file = group, in_file
         self._labels: dict[str, str] = {}
         self._dimensions: dict[str, str] = {}
         self._auxiliary: dict[str, set[str]] = {}
-        self._children: list[NewGroup] = []
         self._waiting: list[tuple[StoredVariable, np.ndarray]] = []
 
     def child(self, label: str) -> NewGroup:
-        self._children.append(NewGroup(self._group.createGroup(self._name(label))))
-        return self._children[-1]
+        return NewGroup(self._group.createGroup(self._name(label)), self._in_file)
+
+    @property
+    def is_file_full(self) -> bool:
+        return len(self._in_file) > _MOST_GROUPS
 
     def attribute(self, label: str, value: Attribute) -> None:
         _set(self._group, {self._name(label): value})
@@ -78,15 +82,11 @@ class NewGroup:
         return name
 
     def finish(self) -> None:
-        groups = self._subtree()
-        for group in groups:
+        for group in self._in_file:
             group._list_names()
-        for variable, values in (waiting for group in groups for waiting in group._waiting):
+        for variable, values in (each for group in self._in_file for each in group._waiting):
             if values.size:
                 variable[...] = values
-
-    def _subtree(self) -> list[NewGroup]:
-        return [self, *(group for child in self._children for group in child._subtree())]
 
     def _list_names(self) -> None:
         if renamed := {name: label for name, label in self._labels.items() if name != label}:
@@ -137,6 +137,21 @@ class SavedGroup:
 
     def child(self, label: str) -> SavedGroup:
         return SavedGroup(self.children[label])
+
+
+def file_bytes(fill: Callable[[NewGroup], None]) -> bytes:
+    """A file's content. It is built in memory, for HDF5 does not recover from a full disk."""
+    file = netCDF4.Dataset("result.nc", "w", memory=0)
+    try:
+        fill(root := NewGroup(file, []))
+        root.finish()
+    finally:
+        content = file.close()
+    return bytes(content)
+
+
+def file_in(content: bytes) -> netCDF4.Dataset:
+    return netCDF4.Dataset("result.nc", memory=content)
 
 
 def attributes_of(holder: netCDF4.Dataset | StoredVariable) -> dict[str, Attribute]:

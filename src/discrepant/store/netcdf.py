@@ -8,7 +8,7 @@ import numpy as np
 
 from discrepant.core.errors import InputError
 from discrepant.core.result import Result
-from discrepant.store.groups import NewGroup, SavedGroup
+from discrepant.store.groups import NewGroup, SavedGroup, file_bytes, file_in
 from discrepant.store.layouts.calibrate import CALIBRATE
 from discrepant.store.layouts.check import CHECK
 from discrepant.store.layouts.common import ResultLayout
@@ -28,17 +28,11 @@ LAYOUTS: list[ResultLayout[Any]] = [
 
 
 def netcdf_bytes(result: Result) -> bytes:
-    """The file's content. It is built in memory, for HDF5 does not recover from a full disk."""
-    layout = next(layout for layout in LAYOUTS if layout.build is type(result))
-    file = netCDF4.Dataset("result.nc", "w", memory=0)
-    try:
-        root = NewGroup(file)
+    def fill(root: NewGroup) -> None:
         root.attribute("discrepant_format", np.int32(FORMAT))
-        layout.fill(result, root)
-        root.finish()
-    finally:
-        content = file.close()
-    return bytes(content)
+        next(layout for layout in LAYOUTS if layout.build is type(result)).fill(result, root)
+
+    return file_bytes(fill)
 
 
 def read_netcdf(path: Path) -> Result:
@@ -47,7 +41,7 @@ def read_netcdf(path: Path) -> Result:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     try:
-        with netCDF4.Dataset("result.nc", memory=content) as file:
+        with file_in(content) as file:
             return _result_in(file, path)
     except (OSError, RuntimeError, AttributeError, IndexError, UnicodeError) as error:
         raise InputError(

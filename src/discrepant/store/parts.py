@@ -103,7 +103,7 @@ class Each[T](Part[Mapping[str, T]]):
 
     def read(self, group: SavedGroup, label: str) -> dict[str, T]:
         inner = group.child(label)
-        keys = [*inner.attributes, *inner.variables, *inner.children]
+        keys = [*inner.attributes, *inner.children, *inner.variables]
         return {key: self.part.read(inner, key) for key in keys}
 
     def absent(self) -> dict[str, T]:

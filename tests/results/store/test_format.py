@@ -154,6 +154,15 @@ def test_any_names_come_back(path, assert_same, names):
     assert_same(through(path, value, part).value, value)
 
 
+def test_results_past_the_limit_on_groups_come_back_in_order(path, monkeypatch, assert_same):
+    monkeypatch.setattr("discrepant.store.groups._MOST_GROUPS", 12)
+    value = {name: holding(np.arange(count)) for count, name in enumerate(NAMES)}
+    part = Each(layout("inner", Holder, {"value": Array("a", "")}))
+    assert_same(through(path, value, part).value, value)
+    with xr.open_datatree(path) as tree:
+        assert len(list(tree.subtree)) < 16
+
+
 def test_xarray_reads_every_type_without_our_help(path):
     through(path, frame_of_every_type(), Columns())
     opened = xr.load_dataset(path, group="value")

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, override
 
+import numpy as np
+
 from discrepant.core.result import Result
-from discrepant.store.groups import NewGroup
+from discrepant.store.groups import NewGroup, SavedGroup, file_bytes, file_in, stored_values
 from discrepant.store.parts import Compound, Each, Part, Scalar, Text, TextList
 
 _EVERY_RESULT: dict[str, Part[Any]] = {
@@ -22,6 +25,22 @@ class ResultLayout[R: Result](Compound[R]):
     """A result's fields, under the attributes `kind` and `summary`."""
 
     kind: str
+
+    @override
+    def write(self, value: R, group: NewGroup, label: str) -> None:
+        if not group.is_file_full:
+            super().write(value, group, label)
+            return
+        content = np.frombuffer(file_bytes(partial(self.fill, value)), np.uint8)
+        about = {"long_name": "the bytes of a NetCDF file that holds this result"}
+        group.variable(label, content, [f"{label} byte"], about)
+
+    @override
+    def read(self, group: SavedGroup, label: str) -> R:
+        if label in group.children:
+            return super().read(group, label)
+        with file_in(stored_values(group.variables[label]).tobytes()) as file:
+            return self.restore(SavedGroup(file))
 
     @override
     def fill(self, value: R, group: NewGroup) -> None:
