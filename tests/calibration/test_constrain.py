@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from discrepant import InputError, constrain
 from discrepant.cli.app import app
 from discrepant.examples import precipitation
 from discrepant.gp import emulator_field
+from discrepant.report.terminal import show
 
 RANGES = {"a": (0, 0.5, 1), "b": (1, 10, 100, "log"), "idle": (0, 0.5, 1)}
 DESIGN = discrepant.design(RANGES, runs=70)
@@ -38,7 +40,7 @@ def test_a_region_known_in_closed_form(box):
     np.testing.assert_allclose(ends, [[0.34, 0.46], [100**0.54, 100**0.66], [0, 1]], rtol=0.01)
     np.testing.assert_allclose(box.outputs["plausible_alone"][:2], 0.12, rtol=0.05)
     np.testing.assert_allclose(box.outputs["overlap"][:2], 0.12, rtol=0.15)
-    np.testing.assert_allclose(box.influence[:2], [[0.88, 0, 0], [0, 0.88, 0]], atol=0.03)
+    np.testing.assert_allclose(box.influence, [[0.88, 0, 0], [0, 0.88, 0]], atol=0.03)
     assert box.implausibility({"a": 0.5, "b": 100**0.6, "idle": 0}).item() == pytest.approx(5, 0.01)
     assert box.parameters.loc["a", "best"] == pytest.approx(0.4, abs=0.01)
     assert not box.parameters["presses"].any()
@@ -86,6 +88,37 @@ def test_structural_error_is_set_aside_tolerated_or_fatal():
     assert (kept.plausible_fraction, kept.conflicts) == (0, ("z",))
     assert kept.verdict.startswith("No setting of the parameters is plausible")
     assert kept.next_wave.empty
+
+
+def test_the_verdict_says_what_it_owes_to_the_outputs_set_aside_and_blames_no_other(box):
+    runs, observed = RUNS.assign(z=A + B, edge=A), OBSERVED | {"z": 4.0, "x": 0.985, "edge": 0.985}
+    for choice in "drop", "tolerate":
+        result = match(runs, observed, structural=choice, error=0.005)
+        assert result.outputs_flawed == ("z",)
+        assert result.plausible_if_kept == 0
+        assert "matched as it is, next to none" in result.verdict
+        assert tuple(result.influence.index) == result.outputs_used
+    assert box.plausible_if_kept is None
+
+
+def test_an_output_near_the_level_does_not_make_the_answer_turn_on_the_seed():
+    results = [match(observed=OBSERVED | {"x": 1.135}, error=0.15, seed=s) for s in range(4)]
+    shares = [each.plausible_fraction for each in results]
+    assert all(each.outputs.weight["x"] < 1 for each in results)
+    assert max(shares) < 1.25 * min(shares)
+
+
+def test_a_narrow_terminal_keeps_the_answer(box, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "45")
+    show(box)
+    assert re.search(r"parameter +plausible +kept +best", capsys.readouterr().out)
+
+
+def test_the_next_wave_can_be_appended_as_it_is(box):
+    design = pd.concat([DESIGN, box.next_wave])
+    second = match(pd.DataFrame({"x": design["a"]}), {"x": 0.4}, design=design)
+    assert design.index.tolist() == list(range(100))
+    assert (second.check.members, len(second.design), second.next_wave.index[0]) == (70, 100, 100)
 
 
 def test_an_empty_region_names_both_sides_of_a_clash():

@@ -183,3 +183,21 @@ def test_the_seed_alone_decides(check, rng):
     first, again, other = (check(pool[1:], pool[0], error=1, seed=s).cells for s in (0, 0, 1))
     assert first.identical(again)
     assert not first.p_value.equals(other.p_value)
+
+
+@pytest.mark.parametrize("shape", [(1,), (6,), (5, 8)])
+def test_a_pass_says_how_large_a_miss_it_could_have_seen(check, rng, shape):
+    members = 50 + rng.standard_normal((199, *shape))
+    observed, first = members.mean(axis=0), np.arange(np.prod(shape)).reshape(shape) == 0
+    result = check(members, observed, error=0.5)
+    assert "could have seen a miss of about" in result.verdict
+    size = result.outputs.detectable_miss.iloc[0]
+    found = [check(members, observed + k * size * first, error=0.5) for k in (0.8, 1.2)]
+    assert [each.cells_inconsistent for each in found] == [0, 1]
+
+
+def test_an_error_that_blinds_the_test_is_remarked_on(check, rng):
+    members = rng.normal(10, 1, (200, 2))
+    assert "blind in 0 and 1" in check(members, [1, 1.1], error="50%").verdict
+    assert check(members, [1, 1.1], error="50%obs").rejected
+    assert not check(members, [10, 10], error="10%").blind

@@ -1,5 +1,6 @@
 """From a prepared problem to the result of `check`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -17,6 +18,7 @@ from discrepant.ensemble.data.mistakes.review import review
 from discrepant.ensemble.data.pieces import Piece, gather, pieces
 from discrepant.ensemble.data.problem import Problem
 from discrepant.ensemble.inference.decisions import decide, output_table
+from discrepant.ensemble.inference.doubts import Doubts, find_doubts
 from discrepant.ensemble.inference.pooled import pooled_tests
 from discrepant.ensemble.published import describe
 from discrepant.ensemble.published.algorithms import Statistic
@@ -30,8 +32,8 @@ _VALUES_IN_DRAWS = 100_000_000
 @dataclass(frozen=True, eq=False)
 class Analysis:
     result: CheckResult
-    p_adjusted: Floats
-    """Over the problem's tested cells, in its order."""
+    doubts: Callable[[], Doubts]
+    """Works out the same findings as degrees, over the problem's outputs and tested cells."""
 
 
 def check_settings(level: float, statistic: str | Statistic, draws: int | None) -> None:
@@ -95,7 +97,9 @@ def _test(
         report(0.7)
         cells |= {"p_value": pooled.p_cell, "p_adjusted": pooled.p_adjusted}
         cells |= findings.misses(cells, problem.observed)
-        table = output_table(problem, cells, level)
+        with np.errstate(over="ignore"):
+            reach = pooled.reach if scaled is problem else np.exp(pooled.reach)
+        table = output_table(problem, cells, reach, level)
         outputs, conflicts = decide(table, scaled, moments, pooled, level)
         diagnostic = _diagnostics(problem, statistic, draws, seed, workers)
 
@@ -111,6 +115,8 @@ def _test(
         level=float(level),
         least_p_value=round(float(pooled.weights[0]), 12),
         members=len(problem.weights),
+        distinct_settings=None if problem.groups is None else len(pooled.weights) - 1,
+        blind=findings.blind_outputs(problem, cells, reach),
         error=error,
         conflicts=tuple(outputs.index[conflicts]),
         conflict_pair=findings.conflict_pair(outputs, output_members, conflicts),
@@ -123,7 +129,9 @@ def _test(
         seed=seed,
         settings=problem.settings | {name: str(value) for name, value in settings.items()},
     )
-    return Analysis(result, pooled.p_adjusted)
+    dropped = outputs["decision"].to_numpy() == "drop"
+    how = partial(find_doubts, level=level, seed=seed, workers=workers)
+    return Analysis(result, partial(how, scaled, moments, pooled, dropped))
 
 
 def _describe(

@@ -19,6 +19,7 @@ FEW_CELLS = 500
 """Up to this many cells, a result keeps every member's values."""
 
 _WORST_CELLS = 24
+_CLEAR_OF_ZERO = 3  # spreads
 _IN_UNITS = "observed", "error", "mean", "spread", "lowest", "highest", "miss", "emd", "members"
 _UNTESTED = {"members_used": 0, "outside": False, "verdict": VERDICTS[3]}
 
@@ -110,6 +111,16 @@ def conflict_pair(
     observed, error = rows["observed"].to_numpy(), rows["error"].to_numpy()
     partner = clashing_partner(members.to_numpy(), observed, error, list(rows.index).index(worst))
     return worst, rows.index[partner]
+
+
+def blind_outputs(problem: Problem, cells: dict[str, Any], reach: Floats) -> tuple[str, ...]:
+    """Those in most of which, for its error alone, even an observation of zero would pass."""
+    far_from_zero = np.abs(cells["mean"]) > _CLEAR_OF_ZERO * cells["spread"]
+    is_blind = (
+        far_from_zero & (cells["error"] > cells["spread"]) & (reach[0] <= 0) & (reach[1] >= 0)
+    )
+    shares = np.bincount(problem.output, is_blind) / np.bincount(problem.output)
+    return tuple(problem.outputs.index[shares > 0.5])
 
 
 def error_words(problem: Problem) -> str | None:

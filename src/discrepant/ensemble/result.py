@@ -10,7 +10,13 @@ import xarray as xr
 from discrepant.core.errors import listing
 from discrepant.core.result import Result
 from discrepant.ensemble.data.mistakes.wording import about_mistakes, as_option, mistake_table
-from discrepant.ensemble.verdict import CheckOutcome, across_products, where_missed
+from discrepant.ensemble.verdict import (
+    CheckOutcome,
+    about_blindness,
+    across_products,
+    what_could_be_seen,
+    where_missed,
+)
 
 VERDICTS: tuple[str, ...] = ("consistent", "suspect", "inconsistent", "not tested")
 
@@ -35,6 +41,10 @@ class CheckResult(Result):
     """The least p-value that this many members can give. Above `level` nothing can be rejected."""
     members: int
     """How many members were used."""
+    distinct_settings: int | None = None
+    """Where members share settings, the number of their groups, which is what the tests count."""
+    blind: tuple[str, ...] = ()
+    """The outputs whose error is so large that even an observation of zero would pass."""
     error: str | None
     """The observation error in words, or None where it was taken as zero."""
     conflicts: tuple[str, ...]
@@ -62,7 +72,8 @@ class CheckResult(Result):
 
     Columns: `decision` (keep, drop or uninformative), `reason`, `p_adjusted`, `cells`,
     `cells_inconsistent`, `observed` and `mean` (area means), `spread` and `error` (root mean
-    squares), `extra_error` (the further standard deviation that makes a dropped output
+    squares), `detectable_miss` (how far one cell must be off to be called inconsistent),
+    `extra_error` (the further standard deviation that makes a dropped output
     plausible), `units`, `variable`, `season` and `region`.
     """
     output_members: pd.DataFrame
@@ -158,6 +169,8 @@ class CheckResult(Result):
             sentences.append(
                 f"{either} the model is structurally wrong or its parameter ranges are too narrow."
             )
+        elif not self.too_few_members:
+            sentences += about_blindness(self.blind, self.error) or what_could_be_seen(self.outputs)
         if self.turns_on_correlation:
             sentences.append(
                 "If the observation errors are independent, the ensemble does not reach the "
@@ -181,6 +194,8 @@ class CheckResult(Result):
             "outcome": str(self.outcome),
             "verdict": self.verdict,
             "members": self.members,
+            "distinct_settings": self.distinct_settings,
+            "blind": list(self.blind),
             "cells_tested": self.cells_tested,
             "cells_inconsistent": self.cells_inconsistent,
             "cells_outside_range": self.cells_outside_range,
@@ -243,8 +258,11 @@ class CheckResult(Result):
         p = f"p = {self.p_value:.2g}"
         match self._own_outcome:
             case CheckOutcome.TOO_FEW:
+                count = f"{self.distinct_settings or self.members}" + " distinct settings" * bool(
+                    self.distinct_settings
+                )
                 return (
-                    f"Too few members to tell: with {self.members} the least possible p-value is "
+                    f"Too few members to tell: with {count} the least possible p-value is "
                     f"{self.least_p_value:.2g}, so nothing can be rejected at level "
                     f"{self.level:g}. That takes {np.ceil(1 / self.level - 1 - 1e-9):.0f} of equal "
                     "weight."

@@ -3,9 +3,13 @@
 from collections.abc import Mapping
 from enum import StrEnum
 
+import numpy as np
 import pandas as pd
 
 from discrepant.core.errors import counted, listing
+from discrepant.core.text import number
+
+_MOST_NAMED = 3
 
 
 class CheckOutcome(StrEnum):
@@ -43,6 +47,34 @@ def where_missed(outputs: pd.DataFrame) -> str:
     where = f"{':' if is_table else ', in'} {listing(worst.index, most=4)}" * (len(outputs) > 1)
     of_all = counted(cells, "output" if is_table else "cell")
     return f"It misses {missed['cells_inconsistent'].sum():,} of {of_all}{where}."
+
+
+def what_could_be_seen(outputs: pd.DataFrame) -> list[str]:
+    """How large a miss the tests could have found. Results of release 0.1.0 do not say."""
+    if outputs["detectable_miss"].isna().all():
+        return []
+    unit = "output" if outputs["cells"].max() == 1 else "cell"
+    by_variable = outputs.groupby("variable", sort=False)
+    if len(by_variable) <= _MOST_NAMED:
+        sizes = listing(
+            f"{number(rows['detectable_miss'].mean(), 2)} {rows['units'].iloc[0]}".strip()
+            + f" for {name}" * (len(by_variable) > 1)
+            for name, rows in by_variable
+        )
+    else:
+        scale = np.hypot(outputs["spread"], outputs["error"])
+        ratio = (outputs["detectable_miss"] / scale).where(scale > 0, 0).median()
+        sizes = f"{ratio:.1f} times its spread and error together"
+    return [f"In any one {unit}, it could have seen a miss of about {sizes}."]
+
+
+def about_blindness(names: tuple[str, ...], error: str | None) -> list[str]:
+    if not names:
+        return []
+    return [
+        f"The error ({error}) is so large that the test is blind in {listing(names, most=4)}: "
+        "even an observation of zero would pass."
+    ]
 
 
 def across_products(outcomes: Mapping[str, CheckOutcome]) -> str:

@@ -4,7 +4,7 @@ The terminal, the notebook and the page all show one outline. Making it needs no
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from discrepant.core.text import MISSING, first_sentence
@@ -34,6 +34,8 @@ class Column:
     heading: str
     cells: Sequence[str]
     is_text: bool = False
+    is_aside: bool = False
+    """Whether it is background, which goes first where there is no room."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +88,10 @@ class Outline:
 
 def words(heading: str, values: Iterable[object]) -> Column:
     return Column(heading, [str(value) for value in values], is_text=True)
+
+
+def aside(column: Column) -> Column:
+    return replace(column, is_aside=True)
 
 
 def shares_of(heading: str, parts: Iterable[int], wholes: Iterable[int]) -> Column:

@@ -18,7 +18,7 @@ from discrepant.report.overview import outline_of
 _WIDTH = 100
 _ROWS = 12
 _GAP = 2
-_NAME_WIDTH = 24  # longer text may wrap
+_NAME_SHARE = 0.3  # of the width; longer text may wrap
 _COLOURS = {"found": "red", "clear": "blue", "unsure": "yellow"}
 
 
@@ -65,11 +65,12 @@ def _parts(result: Result, width: int, *, notes: bool, steps: bool) -> Iterator[
 
 
 def _table(table: Table, width: int) -> Grid:
-    """A number is never broken: headings wrap first, and then the last numeric columns go."""
+    """A number is never broken: headings and names wrap, then asides go, then the last numbers."""
     columns = [replace(column, cells=column.cells[:_ROWS]) for column in table.columns]
-    numeric = [column for column in columns if not column.is_text]
-    while len(numeric) > 1 and sum(_least_width(each) + _GAP for each in columns) - _GAP > width:
-        columns.remove(numeric.pop())
+    numbers = [column for column in columns if not (column.is_text or column.is_aside)]
+    spare = [*numbers[1:], *(column for column in columns if column.is_aside)]
+    while spare and sum(_least_width(each, width) + _GAP for each in columns) - _GAP > width:
+        columns.remove(spare.pop())
     crowded = sum(_widest([each.heading, *each.cells]) + _GAP for each in columns) - _GAP > width
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in columns:
@@ -77,15 +78,19 @@ def _table(table: Table, width: int) -> Grid:
             _text(column.heading),
             justify="left" if column.is_text else "right",
             overflow="fold",
-            width=_least_width(column) if crowded else None,
+            width=_least_width(column, width) if crowded else None,
         )
     for marked, cells in replace(table, columns=columns).rows(_ROWS):
         grid.add_row(*(_text(cell, "bold" if marked else "") for cell in cells))
     return grid
 
 
-def _least_width(column: Column) -> int:
-    cells = min(_widest(column.cells), _NAME_WIDTH) if column.is_text else _widest(column.cells)
+def _least_width(column: Column, width: int) -> int:
+    cells = (
+        min(_widest(column.cells), int(_NAME_SHARE * width))
+        if column.is_text
+        else _widest(column.cells)
+    )
     return max(cells, _widest(column.heading.split()))
 
 

@@ -18,7 +18,7 @@ def complete_runs(
     if not (runs.any() and cells.any()):
         raise InputError("Every value in the ensemble is missing.")
     if not runs.all():
-        notes.add(f"Members left out of the emulator for missing values: {listing(labels[~runs])}.")
+        notes.add(f"The emulator leaves out member {listing(labels[~runs])}, for missing values.")
     if not cells.all():
         lost = counted(int(np.sum(~cells)), "cell")
         notes.add(f"The emulator leaves out {lost} with missing values.")

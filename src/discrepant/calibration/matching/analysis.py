@@ -13,7 +13,6 @@ from discrepant.calibration.matching.conflicts import find_conflicts
 from discrepant.calibration.matching.implausibility import Matcher, variance_floor
 from discrepant.calibration.matching.survey import Survey
 from discrepant.calibration.matching.targets import Targets
-from discrepant.calibration.matching.verdict import Status
 from discrepant.calibration.parameters.space import Space
 from discrepant.core.arrays import Floats
 from discrepant.gp.emulator_field import FieldEmulator
@@ -48,22 +47,20 @@ def history_match(
 ) -> dict[str, Any]:
     """The fields of a `ConstrainResult` that the match decides. `names` are the outputs'."""
     predicts, count = emulator.validation.predicts, len(names)
-    status = flaws.output_status(targets, predicts, structural)
-    in_use = flaws.cells_in_use(targets, predicts, status)
+    treatment = flaws.Treatment.of(targets, predicts, structural)
+    in_use = treatment.weight > 0
     used = targets.count(in_use) > 0
-    everything = _matcher(emulator, targets)
-    survey = Survey.of(space, everything, count, rng)
+    plain = _matcher(emulator, targets)
+    survey = Survey.of(space, plain, count, rng)
     if cut is None:
-        cut = everything.only(in_use).calibrated_cut(lambda runs: targets.observe(runs, rng))
-    report(0.5)
+        cut = plain.weighted(treatment.weight).calibrated_cut(lambda x: targets.observe(x, rng))
+    report(0.2)
 
-    tolerance = np.zeros(len(in_use))
-    flawed = np.isin(status, [Status.TOLERATED, Status.PARTLY_USED])[targets.output]
-    tolerance[in_use] = flaws.tolerance(survey, everything.only(in_use), flawed[in_use])
-    everything = replace(everything, allowed=everything.allowed + tolerance)
-    matcher = everything.only(in_use)
+    tolerance, misses = treatment.tolerance(targets, survey, plain)
+    tolerant = replace(plain, allowed=plain.allowed + tolerance)
+    matcher = tolerant.weighted(treatment.weight)
     # An output that was set aside is still followed, to show what it would have left.
-    followed = everything.only(in_use | predicts & ~used[targets.output])
+    followed = tolerant.weighted(np.where(used[targets.output], treatment.weight, predicts))
 
     def by_output(points: Floats) -> Floats:
         return followed.by_output(space.inputs_at(points), targets.output[followed.cells], count)
@@ -77,21 +74,27 @@ def history_match(
     misfits = matcher.misfit(space.inputs_at(region.nearest)) if used.any() else None
     in_region = by_output(region.points) if region.share else surveyed[:0]
     alone, overlap = findings.shares_alone(surveyed, in_region, used, region.share, cut)
-    influence = findings.influence(space, survey.points, surveyed, cut)
+    influence = findings.influence(space, survey.points, surveyed[:, used], cut)
     known = targets.count(predicts) > 0
     outputs = {
-        "status": status.astype(str),
+        "status": treatment.status(targets, predicts, misses > cut),
         "cells": targets.count(np.ones_like(in_use)),
         "cells_used": targets.count(in_use),
+        "weight": targets.total(treatment.weight) / np.maximum(targets.count(in_use), 1),
         "plausible_alone": np.where(known, alone, np.nan),
         "overlap": np.where(known, overlap, np.nan),
         "tolerance": np.sqrt(targets.total(tolerance) / np.maximum(targets.count(in_use), 1)),
     }
+    if_kept = region.share
+    if region.share and treatment.doubt.any():
+        scores = plain.only(predicts).implausibility(space.inputs_at(region.points))
+        if_kept *= float(np.mean(scores <= cut))
     conflicts = []
     if not region.share:
         conflicts = find_conflicts(survey, matcher, targets.output[in_use], surveyed, region, cut)
     return {
         "plausible_fraction": region.share,
+        "plausible_if_kept": if_kept if treatment.doubt.any() else None,
         "cut": cut,
         "least_implausibility": region.least_score,
         "parameters": findings.parameter_table(space, region, misfits),
@@ -100,9 +103,7 @@ def history_match(
         "outputs": pd.DataFrame(outputs, names).join(
             skill.skill_table(emulator.validation, targets.output, names)
         ),
-        "influence": pd.DataFrame(influence, names, space.names).where(
-            pd.Series(known, names), axis=0
-        ),
+        "influence": pd.DataFrame(influence, names[used], space.names),
         "validation": skill.validation_table(emulator.validation, targets.output, names),
         "conflicts": tuple(names[conflicts]),
         "judge": Judge(space, matcher),
@@ -116,5 +117,6 @@ def _matcher(emulator: FieldEmulator, targets: Targets) -> Matcher:
         observed=targets.observed,
         allowed=targets.absolute_variance,
         relative=targets.relative_variance,
+        weight=np.ones(len(targets.observed)),
         floor=variance_floor(emulator.validation.error, targets.variable),
     )

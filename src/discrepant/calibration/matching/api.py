@@ -14,6 +14,7 @@ from discrepant.calibration.parameters.settings import (
     Parameters,
     Ranges,
 )
+from discrepant.calibration.parameters.waves import as_next_wave
 from discrepant.core.errors import InputError, listing
 from discrepant.core.executor import one_thread
 from discrepant.core.names import Texts
@@ -100,6 +101,7 @@ def constrain(
             report=report,
         )
     found["conflicts"] = tuple(dict.fromkeys([*_clashing(checked.result), *found["conflicts"]]))
+    found["next_wave"] = as_next_wave(found["next_wave"], material.design.table)
     choices = {"parameters": space.names, "structural": structural, "cut": cut, "level": level}
     return ConstrainResult(
         **found,

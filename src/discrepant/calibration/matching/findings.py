@@ -63,7 +63,7 @@ def next_wave(space: Space, region: Region, misfits: Floats | None, runs: int) -
     chosen: list[int] = []
     if misfits is not None and len(region.points) and runs:
         chosen = spread_out(space.centred(region.points), runs, int(misfits.argmin()))
-    return space.settings(region.points[chosen]).rename_axis("run")
+    return space.settings(region.points[chosen])
 
 
 def shares_alone(

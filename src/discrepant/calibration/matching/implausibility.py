@@ -16,7 +16,8 @@ COVERAGE = 0.975
 
 _VALUES_AT_ONCE = 60_000
 _ROWS_AT_ONCE = 2_048
-_TRIALS = 1_000
+_FEWEST_TRIALS, _MOST_TRIALS = 1_000, 20_000
+_VALUES_IN_TRIALS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,16 @@ class Matcher:
     """The observation's further variance, as a multiple of the true value squared."""
     floor: Floats
     """The least variance allowed to the emulator."""
+    weight: Floats
+    """What multiplies the implausibility."""
+
+    def weighted(self, weight: Floats) -> Self:
+        """The same with these weights, and without the cells that have none."""
+        return replace(self, weight=weight).only(weight > 0)
 
     def only(self, which: Booleans | Integers) -> Self:
         """The same, on some of its cells."""
-        arrays = "cells", "observed", "allowed", "relative", "floor"
+        arrays = "cells", "observed", "allowed", "relative", "floor", "weight"
         return replace(self, **{name: getattr(self, name)[which] for name in arrays})
 
     def implausibility(self, inputs: Floats) -> Floats:
@@ -54,25 +61,26 @@ class Matcher:
             )
         return np.sqrt(worst)
 
-    def misfit(self, inputs: Floats, flawed: Booleans | None = None) -> Floats:
+    def misfit(self, inputs: Floats, within: Floats | None = None) -> Floats:
         """Minus twice the log likelihood, were the cells independent.
 
         The least implausible setting is often just where the emulator knows least; the one with
-        the least misfit is not. Each `flawed` cell gets the tolerance that suits it best.
+        the least misfit is not. With `within`, a cell that misses by more standard deviations
+        than that gets the tolerance that it needs.
         """
 
         def total(squares: Floats, variances: Floats) -> Floats:
-            if flawed is not None:
-                stretch = np.where(flawed, np.maximum(squares, 1), 1)
+            if within is not None:
+                stretch = np.maximum(squares / within**2, 1)
                 squares, variances = squares / stretch, variances * stretch
             return np.sum(squares + np.log(variances), axis=1)
 
         return self._by_row(inputs, total)
 
-    def shortfall(self, inputs: Floats) -> Floats:
-        """The variance that each cell lacks to be within one standard deviation at one setting."""
+    def at(self, inputs: Floats) -> tuple[Floats, Floats]:
+        """Each cell's squared implausibility and its variance, at one setting."""
         ((squares, variances),) = self._pieces(inputs[np.newaxis])
-        return np.maximum(squares[0] - 1, 0) * variances[0]
+        return squares[0], variances[0]
 
     def calibrated_cut(self, observe: Callable[[Floats], Floats]) -> float:
         """The cut that keeps the truth, found by letting each member in turn be the truth.
@@ -83,21 +91,31 @@ class Matcher:
         left_out = self.emulator.validation
         members, width = left_out.simulated.shape
         step = max(16, 16 * _VALUES_AT_ONCE // width)
+        trials = int(np.clip(_VALUES_IN_TRIALS // width, _FEWEST_TRIALS, _MOST_TRIALS))
+        repeats = -(-trials // members)
+        at_once = min(repeats, max(1, _VALUES_AT_ONCE // (members * width)))
         worst = []
         for start in range(0, members, step):
             rows = slice(start, start + step)
             predicted = left_out.predicted[rows, self.cells].astype(float)
             variances = self._total(predicted, left_out.sd[rows, self.cells].astype(float) ** 2)
-            for _ in range(-(-_TRIALS // members)):
-                misses = observe(left_out.simulated[rows])[:, self.cells] - predicted
-                worst.append(np.max(misses**2 / variances, axis=1, initial=0))
+            truths = np.tile(left_out.simulated[rows], (at_once, 1))
+            for _ in range(-(-repeats // at_once)):
+                seen = observe(truths)[:, self.cells].reshape(at_once, *predicted.shape)
+                worst.append(np.max((seen - predicted) ** 2 / variances, axis=2, initial=0))
         settings = len(left_out.groups)
         level = min(1.0, COVERAGE * (settings + 1) / settings)  # the truth is one more setting
-        return max(CUSTOMARY_CUT, float(np.sqrt(np.quantile(np.concatenate(worst), level))))
+        return max(
+            CUSTOMARY_CUT, float(np.sqrt(np.quantile(np.concatenate(worst, axis=None), level)))
+        )
 
     @cached_property
     def _expand(self) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:
         return self.emulator.expansion(self.cells)
+
+    @cached_property
+    def _is_weighted(self) -> bool:
+        return bool(np.any(self.weight < 1))
 
     def _total(self, means: Floats, variances: Floats) -> Floats:
         """The emulator's variances, with all that is allowed added in place."""
@@ -105,6 +123,8 @@ class Matcher:
         if self.relative.any():
             variances += self.relative * means * means
         variances += self.allowed
+        if self._is_weighted:
+            variances /= self.weight**2
         return variances
 
     def _by_row(self, inputs: Floats, reduce: Callable[[Floats, Floats], np.ndarray]) -> np.ndarray:

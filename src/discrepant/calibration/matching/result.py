@@ -22,6 +22,9 @@ class ConstrainResult(Result):
 
     plausible_fraction: float
     """The share of parameter space that is plausible. Zero if no such setting was found."""
+    plausible_if_kept: float | None = None
+    """The share that would remain, at the same cut, were every output matched as it is. None if
+    nothing was set aside, tolerated or doubted for structural error."""
     cut: float
     """A setting is plausible if no output in use has an implausibility above this."""
     least_implausibility: float
@@ -36,21 +39,23 @@ class ConstrainResult(Result):
     """Plausible settings, spread evenly over the region: a column a parameter, for pair plots.
     It has no rows if the region is empty."""
     next_wave: pd.DataFrame
-    """Plausible settings far from each other, to run next. There are none if no output is used."""
+    """Plausible settings far from each other, to run next, or none if no output is used. They can
+    be appended to the design: their labels continue its own, and `from_prior` is false."""
     design: pd.DataFrame
     """The members' settings."""
     outputs: pd.DataFrame
     """A row an output: a column of a table, or a variable in a season and region.
-    `status` is "used", "partly used", "tolerated", "structural error", "suspect",
-    "not predictable" or "incomplete" (too many members lack it).
-    `cells` and `cells_used` count its cells. `plausible_alone` is the share of parameter space that
+    `status` is "used", "used with caution", "partly used", "tolerated", "structural error",
+    "suspect", "not predictable" or "incomplete" (too many members lack it).
+    `cells` and `cells_used` count its cells, and `weight` is the mean factor on the implausibility
+    of those in use. `plausible_alone` is the share of parameter space that
     it would leave by itself, and `overlap` the share of that which the other outputs in use leave
     too. `tolerance` is the extra standard deviation that it was given. `skill` (the share of
     variance predicted), `error` (root mean square) and `coverage` (of 95% intervals) are the
     emulator's, by leave-one-out."""
     influence: pd.DataFrame
-    """Outputs by parameters: how far that output alone moves that parameter's distribution, from 0
-    (not at all) to 1."""
+    """Outputs in use by parameters: how far that output alone moves that parameter's distribution,
+    from 0 (not at all) to 1."""
     validation: pd.DataFrame
     """Leave-one-out predictions, in long form: `output`, `simulated`, `predicted` and `sd`.
     A large output is represented by a sample of its cells."""
@@ -93,7 +98,13 @@ class ConstrainResult(Result):
 
     @property
     def verdict(self) -> str:
-        sentences = *self._finding(), *self._left_out(), *self._doubt(), *self._bounds()
+        sentences = (
+            *self._finding(),
+            *self._left_out(),
+            *self._debt(),
+            *self._doubt(),
+            *self._bounds(),
+        )
         return " ".join([*self.check.about_mistakes(), *sentences])
 
     def _finding(self) -> list[str]:
@@ -133,12 +144,20 @@ class ConstrainResult(Result):
             Status.SUSPECT: "Set aside as a precaution, being at the edge of the ensemble",
             Status.PARTLY_USED: "Used only away from the structural error",
             Status.TOLERATED: "Given extra tolerance for structural error",
+            Status.CAUTIOUS: "Not found to be flawed, but used with caution",
             Status.UNPREDICTABLE: "Not predictable from the parameters, and so not used",
             Status.INCOMPLETE: "Missing from too many members, and so not used",
         }.items():
             if len(names := statuses.index[statuses == status]):
                 sentences.append(f"{words}: {listing(names)}.")
         return sentences
+
+    def _debt(self) -> list[str]:
+        """How much the answer owes to the treatment of structural error."""
+        if self.plausible_if_kept is None or self.samples.empty:
+            return []
+        left = percent(self.plausible_if_kept) if self.plausible_if_kept else "next to none"
+        return [f"With every output matched as it is, {left} of parameter space would remain."]
 
     def _doubt(self) -> list[str]:
         if not self.check.turns_on_correlation:
@@ -157,6 +176,7 @@ class ConstrainResult(Result):
         ranges = self.parameters[["lower", "upper"]].astype(float)
         return {
             "plausible_fraction": self.plausible_fraction,
+            "plausible_if_kept": self.plausible_if_kept,
             "cut": self.cut,
             "parameters": ranges.to_dict("index"),
             "outputs_used": list(self.outputs_used),

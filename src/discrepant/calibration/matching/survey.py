@@ -10,7 +10,7 @@ from scipy.stats import qmc
 from discrepant.calibration.matching.implausibility import Matcher
 from discrepant.calibration.matching.search import POPULATION, Region, find_region
 from discrepant.calibration.parameters.space import Space
-from discrepant.core.arrays import Booleans, Floats
+from discrepant.core.arrays import Floats
 
 _FEWEST_POINTS, _MOST_POINTS = 2**11, 2**15
 _WORK = 2e8  # in evaluations of one cell at one point
@@ -47,11 +47,11 @@ class Survey:
 
         return find_region(score, self.points, scores.astype(float), cut, self.rng, self.scouts)
 
-    def best_fit(self, matcher: Matcher, flawed: Booleans) -> Floats:
-        """The emulator's inputs at the least misfit, when the flawed cells may miss."""
+    def best_fit(self, matcher: Matcher, within: Floats) -> Floats:
+        """The emulator's inputs at the least misfit, when no cell need be nearer than `within`."""
 
         def misfit(points: Floats) -> Floats:
-            return matcher.misfit(self.space.inputs_at(points), flawed)
+            return matcher.misfit(self.space.inputs_at(points), within)
 
         def with_slopes(point: Floats) -> tuple[float, Floats]:
             steps = np.where(point < 0.5, _STEP, -_STEP)

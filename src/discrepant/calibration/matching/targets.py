@@ -1,7 +1,7 @@
 """What history matching works on: the observations, and what `check` made of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.ensemble.analysis import Analysis
 from discrepant.ensemble.data.problem import Problem
 from discrepant.ensemble.errors.models import ErrorModel
-from discrepant.ensemble.result import CheckResult
+from discrepant.ensemble.inference.doubts import Doubts
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -26,16 +26,15 @@ class Targets:
     variable: Integers
     output: Integers
     """The number of each cell's output."""
-    inconsistent: Booleans
-    suspect: Booleans
-    """Includes the inconsistent cells."""
+    doubts: Doubts
     flawed: Booleans
-    """For each output, whether it has structural error."""
+    """For each output, whether `check` drops it."""
 
     @classmethod
     def of(cls, problem: Problem, checked: Analysis, runs: Floats, cells: Integers) -> Self:
         """From a problem on the scale of its tests. `runs` holds the values in these `cells`."""
         error, result = problem.error.take(cells), checked.result
+        doubts = checked.doubts()
         absolute, relative = _variance_law(error, runs)
         return cls(
             observed=problem.observed[cells].astype(float),
@@ -44,8 +43,7 @@ class Targets:
             observe=error.sample,
             variable=problem.variable[cells],
             output=problem.output[cells],
-            inconsistent=checked.p_adjusted[cells] <= result.level,
-            suspect=_own_p_values(problem, result)[cells] <= result.level,
+            doubts=replace(doubts, suspect=doubts.suspect[cells]),
             flawed=result.outputs["decision"].to_numpy() == "drop",
         )
 
@@ -69,8 +67,3 @@ def _variance_law(error: ErrorModel, runs: Floats) -> tuple[Floats, Floats]:
     gap = ends[1] ** 2 - ends[0] ** 2
     relative = np.maximum(far - near, 0) / np.where(gap > 0, gap, np.inf)
     return np.maximum(near - relative * ends[0] ** 2, 0), relative
-
-
-def _own_p_values(problem: Problem, result: CheckResult) -> Floats:
-    by_block = (result.fields[b.name]["p_value"].values.ravel()[b.tested] for b in problem.blocks)
-    return np.concatenate(list(by_block))

@@ -17,6 +17,7 @@ class Status(StrEnum):
     """How an output takes part in the match."""
 
     USED = "used"
+    CAUTIOUS = "used with caution"
     PARTLY_USED = "partly used"
     TOLERATED = "tolerated"
     FLAWED = "structural error"

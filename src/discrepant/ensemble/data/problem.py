@@ -124,13 +124,12 @@ class Problem:
         if len(self.observed) <= most:
             return np.full(len(self.observed), True)
         counts = np.bincount(self.output)
-        starts = np.cumsum(counts) - counts
         quota = np.clip(most // len(counts), 1, counts)
         # Steps of the golden ratio fall evenly, and never in step with a grid's rows.
         turn = np.arange(quota.sum()) - np.repeat(np.cumsum(quota) - quota, quota)
         within = (turn * _GOLDEN % 1 * np.repeat(counts, quota)).astype(int)
         kept = np.repeat(quota == counts, counts)
-        kept[np.repeat(starts, quota) + within] = True
+        kept[np.repeat(self.starts, quota) + within] = True
         return kept
 
     def only_cells(self, kept: Booleans) -> Self:
@@ -175,6 +174,14 @@ class Problem:
         models = tuple((block.error or Gaussian(0.0)).take(block.tested) for block in self.blocks)
         owner = np.repeat(np.arange(len(models)), [len(block.tested) for block in self.blocks])
         return models[0] if len(models) == 1 else Piecewise(models, owner)
+
+    @cached_property
+    def starts(self) -> Integers:
+        """Each output's first cell."""
+        return np.flatnonzero(np.diff(self.output, prepend=-1))
+
+    def least_by_output(self, values: Floats) -> Floats:
+        return np.minimum.reduceat(values, self.starts)
 
     def by_block(self, values: Any) -> list[Any]:
         """Values whose last axis is the tested cells, cut into one array a block."""

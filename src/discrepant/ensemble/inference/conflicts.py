@@ -30,6 +30,11 @@ def joint_conflicts(pooled: Pooled, among: Booleans, level: float) -> list[int]:
     return removed + _rivals(pooled, kept, removed, level)
 
 
+def mean_joint_p_value(pooled: Pooled, kept: Booleans) -> float:
+    """Of these outputs. Unlike the median over the pools, it does not move in steps."""
+    return float(np.mean([p_value for p_value, _ in _by_pool(pooled, kept)]))
+
+
 def _as_many_as_needed(pooled: Pooled, kept: Booleans, batch: list[int], level: float) -> list[int]:
     """The whole batch or, if the joint test passes without it, the shortest start that will do."""
 
@@ -86,11 +91,13 @@ def clashing_partner(members: Floats, observed: Floats, error: Floats, worst: in
 
 def _standing(pooled: Pooled, kept: Booleans) -> tuple[float, float]:
     """The joint p-value of these outputs and, to break ties, how ordinary the observation is."""
-    by_pool = []
-    for pool in pooled.pools:
-        cases = [case.only(kept).joint_statistics() for case in pool]
-        by_pool.append(
-            max((ranks.p_value(c, pooled.weights), -c[0] / (c.mean() or 1)) for c in cases)
-        )
-    p_value, ordinariness = np.median(by_pool, axis=0)
+    p_value, ordinariness = np.median(_by_pool(pooled, kept), axis=0)
     return float(p_value), float(ordinariness)
+
+
+def _by_pool(pooled: Pooled, kept: Booleans) -> list[tuple[float, float]]:
+    statistics = ([case.only(kept).joint_statistics() for case in pool] for pool in pooled.pools)
+    return [
+        max((ranks.p_value(each, pooled.weights), -each[0] / (each.mean() or 1)) for each in cases)
+        for cases in statistics
+    ]

@@ -17,9 +17,11 @@ UNINFORMATIVE = 0.5
 members' variance."""
 
 
-def output_table(problem: Problem, cells: dict[str, Any], level: float) -> pd.DataFrame:
-    """A row an output, summing up its cells."""
-    starts = _starts(problem.output)
+def output_table(
+    problem: Problem, cells: dict[str, Any], reach: Floats, level: float
+) -> pd.DataFrame:
+    """A row an output, summing up its cells. `reach` holds the ends of what would pass in each."""
+    starts = problem.starts
 
     def mean(values: Floats) -> Floats:
         return np.add.reduceat(problem.area * values, starts) / np.add.reduceat(
@@ -27,13 +29,14 @@ def output_table(problem: Problem, cells: dict[str, Any], level: float) -> pd.Da
         )
 
     columns = {
-        "p_adjusted": np.minimum.reduceat(cells["p_adjusted"], starts),
+        "p_adjusted": problem.least_by_output(cells["p_adjusted"]),
         "cells": np.bincount(problem.output),
         "cells_inconsistent": np.add.reduceat(cells["p_adjusted"] <= level, starts, dtype=int),
         "observed": mean(problem.observed),
         "mean": mean(cells["mean"]),
         "spread": np.sqrt(mean(cells["spread"] ** 2)),
         "error": np.sqrt(mean(cells["error"] ** 2)),
+        "detectable_miss": mean(np.ptp(reach, axis=0) / 2),
     }
     return pd.DataFrame(columns, problem.outputs.index)
 
@@ -49,7 +52,7 @@ def decide(
     variance = moments["spread"] ** 2 + moments["error"] ** 2
     missed = table["cells_inconsistent"].to_numpy() > 0
     share_missed = (table["cells_inconsistent"] / table["cells"]).to_numpy()
-    worst_z = np.maximum.reduceat(_ratio(squares, variance), _starts(problem.output))
+    worst_z = np.maximum.reduceat(_ratio(squares, variance), problem.starts)
     order = np.lexsort([-worst_z, -share_missed])
     clashing = joint_conflicts(pooled, ~missed, level)
     conflicts = [*map(int, order[missed[order]]), *clashing]
@@ -73,6 +76,8 @@ def decide(
     }
     found = np.array([*reasons.values()]).argmax(axis=0)
     decisions = pd.DataFrame(np.array(list(reasons))[found], table.index, ["decision", "reason"])
+    # A miss widens its own cell's scale, and with too few members none can be seen.
+    table.loc[missed | (pooled.weights[0] > level + 1e-12), "detectable_miss"] = np.nan
     table = table.assign(extra_error=np.where(dropped, np.sqrt(extra), np.nan))
     return pd.concat([decisions, table, problem.outputs], axis=1), conflicts
 
@@ -108,7 +113,7 @@ def _variance_to_edge(
     is_skewed_miss = (pooled.p_adjusted <= level) & (
         np.abs(problem.observed - moments["mean"]) < 2 * moments["spread"]
     )
-    return np.maximum.reduceat(lacking * is_skewed_miss, _starts(problem.output)).clip(0)
+    return np.maximum.reduceat(lacking * is_skewed_miss, problem.starts).clip(0)
 
 
 def _variance_to_fit(

@@ -24,6 +24,10 @@ from discrepant.ensemble.inference.pools import (
 
 _MOST_POOLS = 15
 _VALUES_FOR_POOLS = 2_000_000
+# The cell test is cheap, so it takes more pools where an output is close to the level.
+_CLOSE = 2.0  # a factor
+_MOST_NEAR_LEVEL, _MOST_FOR_MEANS = 151, 801
+_VALUES_FOR_MORE_POOLS = 30_000_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,6 +36,8 @@ class Pooled:
 
     p_cell: Floats
     p_adjusted: Floats
+    by_pool: list[tuple[Floats, Floats]]
+    """Those two in each pool."""
     p_value: float
     field_p_value: float
     joint_p_value: float
@@ -62,8 +68,7 @@ def pooled_tests(
     problem: Problem, moments: dict[str, Any], *, level: float, seed: int, workers: int | None
 ) -> Pooled:
     weights, known = row_weights(problem), problem.correlation_known or len(problem.observed) == 1
-    draws = np.random.default_rng([seed, 3]).integers(2**63 - 1, size=_pool_count(problem, weights))
-    seeds = [int(each) for each in draws]
+    seeds = _seeds(problem, seed, _MOST_POOLS, _VALUES_FOR_POOLS)
     large = np.bincount(problem.output) >= len(weights)
     work = partial(_tally_piece, seeds=seeds, large=large if known else None)
     tallies = _merged(stream_tasks(work, sources(problem, moments), workers=workers))
@@ -75,12 +80,17 @@ def pooled_tests(
         pools = [[tally.geometry] for tally in tallies if tally.geometry]
     else:
         pools = _geometries(sample, its_moments, unstated.alternatives(sample), seeds)
-    p_cell = np.median([tally.p_cell for tally in tallies], axis=0)
-    p_adjusted = np.median([_adjusted(tally, weights) for tally in tallies], axis=0)
+    by_pool = _cell_p_values(tallies, weights)
+    p_cell, p_adjusted = np.median(by_pool, axis=0)
+    if np.any(np.abs(np.log(problem.least_by_output(p_adjusted) / level)) < np.log(_CLOSE)):
+        by_pool += _more_cell_p_values(
+            problem, moments, seed, range(len(seeds), _MOST_NEAR_LEVEL), workers
+        )
+        p_cell, p_adjusted = np.median(by_pool, axis=0)
 
     def together(pools: list[list[Geometry]]) -> tuple[float, float, float]:
-        by_pool = [_p_values(*pair, weights) for pair in zip(maxima, pools, strict=True)]
-        headline, field, joint = map(float, np.median(by_pool, axis=0))
+        each = [_p_values(*pair, weights) for pair in zip(maxima, pools, strict=True)]
+        headline, field, joint = map(float, np.median(each, axis=0))
         return max(headline, min(float(p_adjusted.min()), field, joint)), field, joint
 
     headline, field, joint = together(pools)
@@ -95,6 +105,7 @@ def pooled_tests(
     return Pooled(
         p_cell=p_cell,
         p_adjusted=p_adjusted,
+        by_pool=by_pool,
         p_value=headline,
         field_p_value=field,
         joint_p_value=joint,
@@ -106,13 +117,34 @@ def pooled_tests(
     )
 
 
-def _pool_count(problem: Problem, weights: Floats) -> int:
-    """An odd number of pools: one if they would all be alike, and otherwise as many as is cheap."""
-    if problem.groups is None and all(block.error is None for block in problem.blocks):
-        return 1
-    rows = len(weights)
-    affordable = _VALUES_FOR_POOLS // (rows * (len(problem.observed) + rows // 4))
-    return min(affordable, _MOST_POOLS) | 1
+def mean_cell_p_values(
+    problem: Problem, moments: dict[str, Any], pooled: Pooled, *, seed: int, workers: int | None
+) -> tuple[Floats, Floats]:
+    """Each cell's own and adjusted p-value, as means over all the pools that can be afforded."""
+    more = _more_cell_p_values(
+        problem, moments, seed, range(len(pooled.by_pool), _MOST_FOR_MEANS), workers
+    )
+    own, adjusted = np.mean(pooled.by_pool + more, axis=0)
+    return own, adjusted
+
+
+def _more_cell_p_values(
+    problem: Problem, moments: dict[str, Any], seed: int, pools: range, workers: int | None
+) -> list[tuple[Floats, Floats]]:
+    seeds = _seeds(problem, seed, pools.stop, _VALUES_FOR_MORE_POOLS)[pools.start :]
+    if not seeds:
+        return []
+    work = partial(_tally_piece, seeds=seeds, large=None)
+    tallies = _merged(stream_tasks(work, sources(problem, moments), workers=workers))
+    return _cell_p_values(tallies, row_weights(problem))
+
+
+def _seeds(problem: Problem, seed: int, most: int, values: int) -> list[int]:
+    """For an odd number of pools: one if all would be alike, and otherwise as many as is cheap."""
+    rows, count = len(row_weights(problem)), 1
+    if problem.groups is not None or any(block.error for block in problem.blocks):
+        count = min(values // (rows * (len(problem.observed) + rows // 4)), most) | 1
+    return np.random.default_rng([seed, 3]).integers(2**63 - 1, size=count).tolist()
 
 
 def _tally_piece(source: Source, *, seeds: list[int], large: Booleans | None) -> list[_Tally]:
@@ -168,8 +200,15 @@ def _merge(first: _Tally, second: _Tally) -> _Tally:
     )
 
 
-def _adjusted(tally: _Tally, weights: Floats) -> Floats:
-    return np.maximum(ranks.share_at_least(tally.size, tally.rivals, weights), tally.p_cell)
+def _cell_p_values(tallies: list[_Tally], weights: Floats) -> list[tuple[Floats, Floats]]:
+    """In each pool, every cell's own and adjusted p-value."""
+    return [
+        (
+            each.p_cell,
+            np.maximum(ranks.share_at_least(each.size, each.rivals, weights), each.p_cell),
+        )
+        for each in tallies
+    ]
 
 
 def _p_values(maxima: Floats, cases: Iterable[Geometry], weights: Floats) -> tuple[float, ...]:

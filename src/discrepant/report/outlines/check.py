@@ -10,7 +10,17 @@ from discrepant.core.text import digits_to_part, number, p_value, percent, span
 from discrepant.ensemble.data.mistakes.wording import as_option
 from discrepant.ensemble.result import CheckResult
 from discrepant.ensemble.verdict import CheckOutcome
-from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, shares_of, words
+from discrepant.report.outline import (
+    Fact,
+    Outline,
+    Step,
+    Table,
+    Tone,
+    aside,
+    figures,
+    shares_of,
+    words,
+)
 
 _STANDINGS: dict[CheckOutcome, tuple[Tone, str]] = {
     CheckOutcome.TOO_FEW: ("unsure", "Too few members"),
@@ -69,10 +79,12 @@ def output_table(result: CheckResult) -> Table:
         figures("adjusted p", outputs["p_adjusted"], p_value),
         figures("observed", zip(outputs["observed"], outputs["spread"], strict=True), _amount),
         figures("mean", zip(outputs["mean"], outputs["spread"], strict=True), _amount),
-        figures("spread", outputs["spread"], number),
+        aside(figures("spread", outputs["spread"], number)),
         figures("extra error", outputs["extra_error"].where(outputs["decision"] == "drop"), number),
         words("units", outputs["units"].fillna("")),
     ]
+    if not result.rejected:
+        columns.insert(-1, aside(figures("detectable miss", outputs["detectable_miss"], number)))
     return Table(
         title="Outputs",
         caption="The mean and spread are the ensemble's"
@@ -98,7 +110,7 @@ def _facts(result: CheckResult) -> list[Fact]:
     cells, of_all = "cells" if has_fields(result) else "outputs", f"of {result.cells_tested:,}"
     runs = Fact(f"{result.members:,}", "runs in the ensemble")
     if result.too_few_members:
-        usual = percent(2 / (result.members + 1))
+        usual = percent(2 / ((result.distinct_settings or result.members) + 1))
         beyond = f"{cells} beyond every run; by chance, about {usual}"
         return [runs, Fact(f"{result.cells_outside_range:,} {of_all}", beyond)]
     alone = "" if has_fields(result) else ", taken singly"
@@ -120,10 +132,17 @@ def _steps(result: CheckResult) -> Iterator[Step]:
         return  # any other advice would be about the mistake
     if result.too_few_members:
         yield Step(
-            "Run more members.",
-            f"With {result.members} no miss can be told from chance, however large it looks.",
+            "Run more settings." if result.distinct_settings else "Run more members.",
+            f"With {result.distinct_settings or result.members} no miss can be told from chance, "
+            "however large it looks.",
         )
         return
+    if result.blind and not result.rejected:
+        yield Step(
+            "Check the error that was given.",
+            "A plain number is in the observations' units. 10% is a share of each member's value, "
+            "so it grows with a model that is too high; 10%obs is a share of what was observed.",
+        )
     if result.error is None and outcome is not CheckOutcome.NO_SIGN:
         yield Step(
             "Give the observations their error.",
@@ -138,11 +157,7 @@ def _steps(result: CheckResult) -> Iterator[Step]:
     if result.rejected:
         yield from _after_rejection(result)
     elif result.turns_on_correlation:
-        yield Step(
-            "Say how the observation errors are correlated.",
-            "The verdict turns on it. The option --error-correlation takes independent, shared, or "
-            "a length such as 500km.",
-        )
+        yield from correlation_steps(result)
     elif outcome is CheckOutcome.BORDERLINE:
         yield Step("Run more members.", "A larger ensemble would settle a case this close.")
     if not (result.rejected or has_fields(result)):
@@ -156,6 +171,15 @@ def mistake_steps(result: CheckResult) -> Iterator[Step]:
             "Check the files first.",
             "Compare them with their source. If the mistake is real, mend the file or run again "
             f"with {as_option(result.mistakes['correction'])}. Nothing was corrected here.",
+        )
+
+
+def correlation_steps(result: CheckResult) -> Iterator[Step]:
+    if result.turns_on_correlation:
+        yield Step(
+            "Say how the observation errors are correlated.",
+            "The verdict turns on it. The option --error-correlation takes independent, shared, or "
+            "a length such as 500km.",
         )
 
 

@@ -8,8 +8,18 @@ from discrepant.calibration.matching.result import NARROWED, ConstrainResult
 from discrepant.calibration.matching.verdict import ConstrainOutcome, Status
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import MISSING, digits_to_part, number, percent, span
-from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, shares_of, words
-from discrepant.report.outlines.check import mistake_steps
+from discrepant.report.outline import (
+    Fact,
+    Outline,
+    Step,
+    Table,
+    Tone,
+    aside,
+    figures,
+    shares_of,
+    words,
+)
+from discrepant.report.outlines.check import correlation_steps, mistake_steps
 
 _TONES: dict[ConstrainOutcome, Tone] = {
     ConstrainOutcome.NOTHING_TO_MATCH: "unsure",
@@ -58,11 +68,13 @@ def parameter_table(result: ConstrainResult) -> Table:
         caption="",
         columns=[
             words("parameter", parameters.index),
-            figures("explored", rows, lambda row: _extent(row, result.design, "low", "high")),
+            aside(
+                figures("explored", rows, lambda row: _extent(row, result.design, "low", "high"))
+            ),
             figures("plausible", rows, lambda row: _extent(row, result.samples, "lower", "upper")),
             figures("kept", parameters["kept"], percent),
             figures("best", rows, _best),
-            words("", [f"presses on the {end} end" if end else "" for end in parameters.presses]),
+            aside(words("", [end and f"presses on the {end} end" for end in parameters.presses])),
         ],
     )
 
@@ -73,11 +85,11 @@ def output_table(result: ConstrainResult) -> Table:
     outputs = outputs.iloc[(~outputs.index.isin(troubled)).argsort(kind="stable")]
     columns = [words("output", outputs.index), words("status", outputs["status"])]
     if outputs["cells"].max() > 1:
-        columns.append(shares_of("cells used", outputs["cells_used"], outputs["cells"]))
+        columns.append(aside(shares_of("cells used", outputs["cells_used"], outputs["cells"])))
     columns += [
         figures("plausible alone", outputs["plausible_alone"], percent),
-        figures("overlap", outputs["overlap"], percent),
-        figures("emulator skill", outputs["skill"].clip(lower=0), percent),
+        aside(figures("overlap", outputs["overlap"], percent)),
+        aside(figures("emulator skill", outputs["skill"].clip(lower=0), percent)),
         figures("tolerance", outputs["tolerance"].where(outputs["tolerance"] > 0), number),
     ]
     return Table(
@@ -140,11 +152,14 @@ def _steps(result: ConstrainResult) -> Iterator[Step]:
             "The best settings crowd against a bound. Widen it if that is physically sensible; if "
             "not, the parameter may be making up for a flaw.",
         )
-    if aside := [name for name in result.outputs_flawed if name not in result.conflicts]:
+    if flawed := [name for name in result.outputs_flawed if name not in result.conflicts]:
         yield Step(
-            f"Take {listing(aside, most=3)} to the model's developers.",
-            "The ensemble does not reach the observations there, so tuning will not mend it.",
+            f"Take {listing(flawed, most=3)} to the model's developers.",
+            "The ensemble does not reach the observations there, so tuning will not mend it."
+            if result.check.rejected
+            else "The ensemble may not reach the observations there, though the case is close.",
         )
+    yield from correlation_steps(result.check)
     if len(noisy := result.outputs.index[result.outputs["status"] == Status.UNPREDICTABLE]):
         yield Step(
             f"Make more or longer runs for {listing(noisy, most=3)}.",

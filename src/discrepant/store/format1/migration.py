@@ -4,6 +4,7 @@ Each function gets the fields by the names that they had in release 0.1.0, with 
 them already migrated. It renames them, and fills what has been added since.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -18,11 +19,13 @@ type OldFields = dict[str, Any]
 
 
 def _check(old: OldFields) -> CheckResult:
-    return CheckResult(**old)
+    return CheckResult(**old | {"outputs": old["outputs"].assign(detectable_miss=math.nan)})
 
 
 def _constrain(old: OldFields) -> ConstrainResult:
-    return ConstrainResult(**old)
+    outputs = old["outputs"].assign(weight=(old["outputs"]["cells_used"] > 0).astype(float))
+    next_wave = old["next_wave"].assign(from_prior=False)
+    return ConstrainResult(**old | {"outputs": outputs, "next_wave": next_wave})
 
 
 def _screen(old: OldFields) -> ScreenResult:

@@ -45,6 +45,7 @@ _OUTPUTS = Columns(
         "mean": "area mean of the members, in the row's units",
         "spread": "root mean square of the members' spread, in the row's units",
         "error": "root mean square of the observation error, in the row's units",
+        "detectable_miss": "miss in one cell that would be seen, in the row's units",
         "extra_error": "further standard deviation that makes it plausible, in the row's units",
     }
 )
@@ -74,6 +75,8 @@ _ONE_PRODUCT: dict[str, Part[Any]] = {
     "level": Scalar(pure("level of the tests")),
     "least_p_value": Scalar(pure("least p-value that this many members can give")),
     "members": Scalar(pure("members used")),
+    "distinct_settings": Scalar(pure("groups of members that share a setting")),
+    "blind": TextList(),
     "error": Text(),
     "conflicts": TextList(),
     "conflict_pair": TextList(),

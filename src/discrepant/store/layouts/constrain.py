@@ -29,6 +29,7 @@ _OUTPUTS = Columns(
         "status": "how the output was used",
         "cells": pure("cells"),
         "cells_used": pure("cells in the match"),
+        "weight": pure("mean factor on the implausibility of the cells in the match"),
         "plausible_alone": pure("share of parameter space that it leaves by itself"),
         "overlap": pure("share of that which the other outputs leave too"),
         "tolerance": "extra standard deviation that it was given",
@@ -48,6 +49,7 @@ CONSTRAIN: ResultLayout[ConstrainResult] = layout(
     ConstrainResult,
     {
         "plausible_fraction": Scalar(pure("share of parameter space that is plausible")),
+        "plausible_if_kept": Scalar(pure("that share, were every output matched as it is")),
         "cut": Scalar(pure("implausibility above which a setting is ruled out")),
         "least_implausibility": Scalar(pure("least implausibility found")),
         "parameters": _PARAMETERS,
