@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import discrepant
-from discrepant.calibration.parameters.space import Space
+from discrepant.calibration.parameters.space import Space, find_space
 from discrepant.core.notes import Notes
 from discrepant.io.ranges import read_priors, read_ranges
 
@@ -100,3 +100,12 @@ def test_constrain_measures_what_is_plausible_by_the_prior():
         np.ptp(stats.norm.cdf([*row[["lower", "upper"]]])), abs=0.01
     )
     assert result.plausible_fraction > 0.6  # an even prior would give about 0.27
+
+
+def test_a_column_that_restates_another_is_no_parameter():
+    design = discrepant.design({"k": (1, 100), "m": (0, 1)}, runs=20)
+    design = design.assign(log_k=np.log(design.k), rate=1 / design.k)
+    for stated, kept in ({}, ["k", "m"]), ({"rate": (0.01, 1)}, ["m", "rate"]):
+        ranges = read_priors(stated, Notes()) if stated else []
+        space = find_space(design, names=None, ranges=ranges, categorical=(), notes=Notes())
+        assert space.names == kept

@@ -185,7 +185,7 @@ def _stated(kind: str, given: dict[str, Any]) -> Stated:
         case "uniform" | "loguniform", ends:
             entry = *ends, "log" if log or kind == "loguniform" else "linear"
         case "lognormal", [mean, sd]:
-            entry = stats.lognorm(sd, scale=math.exp(min(mean, 700)))
+            entry = stats.lognorm(sd, scale=math.exp(mean) if mean < 700 else math.inf)
         case _ if log:
             raise InputError(f"{name!r} cannot have both a log scale and a {kind} distribution.")
         case "normal", [mean, sd]:

@@ -12,6 +12,7 @@ import pandas as pd
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
+from discrepant.gp.emulator import MIN_RUNS
 from discrepant.gp.kernel import Kind
 from discrepant.io.columns import describe_row, find_column, mostly_numbers, numbers
 from discrepant.io.labels import counts_runs, is_bookkeeping, positions
@@ -19,6 +20,7 @@ from discrepant.io.ranges import Choices, Range
 from discrepant.io.tables import TableSource, read_table
 
 _MOST_LEVELS = 20
+_SAME_ORDER = 0.9999  # a rank correlation of 1, but for ties from rounding
 _PLACE = "the design"
 
 
@@ -145,7 +147,25 @@ def _parameters(design: pd.DataFrame, stated: set[str], notes: Notes) -> list[st
     labels = [name for name in columns if name not in stated and _is_label(design[name])]
     if labels:
         notes.add(f"In the design, {listing(map(repr, labels))} only labels the runs.")
-    return [name for name in columns if name not in labels]
+    return _without_restatements(design[[n for n in columns if n not in labels]], stated, notes)
+
+
+def _without_restatements(design: pd.DataFrame, stated: set[str], notes: Notes) -> list[str]:
+    """A column that only rises or falls with another, as its logarithm does, is no other one."""
+    numeric = design.select_dtypes("number").dropna(axis=1)
+    varied = numeric.columns[numeric.nunique() >= max(MIN_RUNS, len(design) / 2)]
+    names = sorted(varied, key=lambda name: name not in stated)
+    ranks = np.corrcoef(numeric[names].rank().T) if len(names) > 1 else np.eye(len(names))
+    copies = {}
+    for later, earlier in np.argwhere(np.tril(np.abs(ranks) > _SAME_ORDER, -1))[::-1]:
+        if names[later] not in stated:
+            copies[names[later]] = names[earlier]
+    for copy, original in copies.items():
+        notes.add(
+            f"In the design, {copy!r} follows from {original!r}, so it is no parameter of its own. "
+            "--parameters says which to use."
+        )
+    return [name for name in design.columns if name not in copies]
 
 
 def _is_label(column: pd.Series) -> bool:
