@@ -64,11 +64,11 @@ class Case:
     has_design: bool = True
     real: Callable | None = None
     flaw: str = "patch"
-    trials: int = 400
+    trials: int = 300
     """Data sets with a right model."""
 
 
-def exact(name, trials=1000, **changes):
+def exact(name, trials=500, **changes):
     return Case(name, noise=lambda values, z: values, options={}, trials=trials, **changes)
 
 
@@ -92,7 +92,7 @@ def simulated_cases() -> Iterator[Case]:
     yield from (exact(f"no error, {n} members", members=n) for n in (19, 100))
     yield from (Case(f"{n} members", members=n) for n in (19, 39, 100))
     yield Case("1,100 members, 12 cells", members=1100, shape=(3, 4))
-    yield Case("1,100 members, 200 cells", members=1100, trials=200)
+    yield Case("1,100 members, 200 cells", members=1100, trials=100)
     yield Case("1 cell", shape=(1, 1))
     yield Case("2,000 cells", shape=(40, 50))
     yield Case("members uncorrelated", km=1e-3)
@@ -147,8 +147,8 @@ def grouped_cases() -> Iterator[Case]:
         "40 settings x 3 to 6, shuffled": {"plan": uneven, "weather": 0.2},
         "Saltelli, 40 x 7": {"plan": saltelli},
     }.items():
-        yield exact(f"{name}, with the design", trials=400, **how)
-        yield exact(f"{name}, without", trials=400, has_design=False, **how)
+        yield exact(f"{name}, with the design", trials=300, **how)
+        yield exact(f"{name}, without", trials=300, has_design=False, **how)
     yield erring("24 settings x 10, error 0.1", 0.1, plan=replicated, noise=lambda v, z: v + z / 10)
 
 

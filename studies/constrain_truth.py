@@ -22,7 +22,7 @@ MEMBERS = 60
 SHAPE = 18, 24
 HELD_OUT = 5
 CASES = [  # the cells, the flaw, the options, and the number of replications
-    ("map", "none", {}, 60),
+    ("map", "none", {}, 40),
     ("map", "planted", {}, 20),
     ("map", "planted", {"structural": "keep"}, 5),
     ("map", "none", {"cut": 3}, 5),
@@ -68,6 +68,25 @@ def trial(cells: str, flaw: str, options: dict, rng: np.random.Generator) -> tup
     return outcome(result, truth)
 
 
+def stochastic(settings: int, repeats: int, rng: np.random.Generator) -> tuple[bool, float]:
+    """A right model of six outputs, with internal variability, run several times at each setting."""
+    slopes = rng.normal(0, 1, (3, 6))
+
+    def run(points: pd.DataFrame) -> pd.DataFrame:
+        values = points.to_numpy() @ slopes + 0.3 * np.sin(3 * points.to_numpy()) @ slopes[::-1]
+        return pd.DataFrame(5 + values + rng.normal(0, 0.005, values.shape)).add_prefix("y")
+
+    design, truth = (
+        pd.DataFrame(points, columns=list("abc"))
+        for points in (rng.random((settings, 3)).repeat(repeats, axis=0), rng.random((1, 3)))
+    )
+    ranges = dict.fromkeys("abc", (0, 1))
+    result = constrain(
+        run(design), run(truth), design=design, ranges=ranges, seed=rng, progress=False
+    )
+    return outcome(result, truth)
+
+
 def hold_out(member: int) -> tuple[bool, float]:
     with xr.open_dataset(E3SM) as runs:
         observed = runs[["T", "U", "RELHUM"]].isel(n=member, drop=True)
@@ -90,10 +109,25 @@ def rows() -> Iterator[dict]:
             "median share left": f"{np.median(shares):.2%}",
         }
 
+    yield row("24 settings x 10", "none", {}, replicate(partial(stochastic, 24, 10), 100))
     for *case, count in CASES:
         yield row(*case, replicate(partial(trial, *case), count))
     if E3SM.exists():
         yield row("E3SM", "none", {}, list(run_tasks(hold_out, range(HELD_OUT))))
+
+
+def seeds() -> Iterator[dict]:
+    """Two seasons of E3SM in bands against the reanalysis, where most outputs are flawed."""
+    seasons = [E3SM.with_name(f"lat_plev_10yr_24x48_{name}.nc") for name in ("DJF", "MAM")]
+    observed = str(E3SM.with_name("lat_plev_24x48_*_obs.nc"))
+    for factor in 0.5, 1:
+        errors = {"T": factor, "U": 1.5 * factor, "RELHUM": 5 * factor}
+        options = {"variables": list(errors), "error": errors, "bands": 30, "progress": False}
+        results = [constrain(seasons, observed, seed=seed, **options) for seed in range(3)]
+        yield {"error in T": f"{factor} K"} | {
+            f"seed {each.seed}": f"{each.plausible_fraction:.1%} on {len(each.outputs_used)}"
+            for each in results
+        }
 
 
 def forests() -> dict:
@@ -117,3 +151,4 @@ def main() -> None:
     print_table("The true parameters", rows())
     if DATA.is_dir():
         print_table("FAMOUS: the share of parameter space left", [forests()])
+        print_table("E3SM: the share left, and the outputs in use", seeds())

@@ -94,6 +94,7 @@ def _test(
             else gather(stream_tasks(describe.moments, pieces(scaled), workers=workers))
         )
         pooled = pooled_tests(scaled, moments, level=level, seed=seed, workers=workers)
+        if_independent = pooled.if_independent()
         report(0.7)
         cells |= {"p_value": pooled.p_cell, "p_adjusted": pooled.p_adjusted}
         cells |= findings.misses(cells, problem.observed)
@@ -111,7 +112,7 @@ def _test(
         cell_p_value=float(pooled.p_adjusted.min()),
         field_p_value=pooled.field_p_value,
         joint_p_value=pooled.joint_p_value,
-        p_value_if_independent=pooled.p_value_if_independent,
+        p_value_if_independent=if_independent,
         level=float(level),
         least_p_value=round(float(pooled.weights[0]), 12),
         members=len(problem.weights),

@@ -1,6 +1,6 @@
 """The cell, field and joint tests, and their headline, over a whole problem."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -41,7 +41,8 @@ class Pooled:
     p_value: float
     field_p_value: float
     joint_p_value: float
-    p_value_if_independent: float | None
+    if_independent: Callable[[], float | None]
+    """Works out the headline for independent errors, if it passes and they may be correlated."""
     reach: Floats
     """The least and the greatest value that would pass in each cell, as two rows."""
     weights: Floats
@@ -94,10 +95,13 @@ def pooled_tests(
         return max(headline, min(float(p_adjusted.min()), field, joint)), field, joint
 
     headline, field, joint = together(pools)
-    if_independent = None
-    if not known and headline > level:
+
+    def if_independent() -> float | None:
+        if known or headline <= level:
+            return None
         independent: list[Correlation] = [Independent()] * len(sample.blocks)
-        if_independent = together(_geometries(sample, its_moments, [independent], seeds))[0]
+        return together(_geometries(sample, its_moments, [independent], seeds))[0]
+
     unit, _, emphasis = cell_scales(sample, its_moments)
     stretch = np.zeros(len(sampled))
     stretch[sampled] = emphasis / unit
@@ -109,7 +113,7 @@ def pooled_tests(
         p_value=headline,
         field_p_value=field,
         joint_p_value=joint,
-        p_value_if_independent=if_independent,
+        if_independent=if_independent,
         reach=np.median([np.hstack([a.at(critical) for a in t.axes]) for t in tallies], axis=0),
         weights=weights,
         pools=pools,
@@ -213,6 +217,5 @@ def _cell_p_values(tallies: list[_Tally], weights: Floats) -> list[tuple[Floats,
 
 def _p_values(maxima: Floats, cases: Iterable[Geometry], weights: Floats) -> tuple[float, ...]:
     """One pool's headline, field and joint p-values."""
-    tests = [(maxima, case.field_statistics(weights), case.joint_statistics()) for case in cases]
-    field, joint = (max(ranks.p_value(case[k], weights) for case in tests) for k in (1, 2))
-    return ranks.headline(tests, weights), field, joint
+    tests = [(case.field_statistics(weights), case.joint_statistics()) for case in cases]
+    return ranks.headline(maxima, tests, weights)

@@ -64,23 +64,23 @@ def exact_share(weight: Floats) -> Floats:
     return np.minimum(np.round(weight, 12), 1)
 
 
-def headline(cases: Sequence[Sequence[Floats]], weights: Floats) -> float:
+def headline(
+    common: Floats, cases: Sequence[Sequence[Floats]], weights: Floats
+) -> tuple[float, ...]:
     """Several tests as one: the rank of the observation's least p-value among every row's.
 
-    `cases` holds each test's statistics under each assumption about the error. The observation gets
-    the benefit of the doubt in each test, and is then ranked against each case's members.
+    `common` holds one test's statistics, and `cases` the other tests' under each assumption about
+    the error. The observation gets the benefit of the doubt in each test, and is then ranked
+    against each case's members. After the headline come the p-values of those other tests.
     """
-    scores = np.array([[_scores(test, weights) for test in case] for case in cases])
+    statistics = np.array([[common, *case] for case in cases], float)
+    shares = np.array([[share_at_least(each, each, weights) for each in c] for c in statistics])
+    # Of two equal p-values the more outlying is the less. A row's own weight is left out, or every
+    # light member would outrank the observation.
+    mean = statistics.mean(axis=2, keepdims=True)
+    scale = statistics.std(axis=2, keepdims=True) + 1e-5 * mean
+    scores = shares - weights - _TIE_BREAK * (statistics - mean) / np.where(scale > 0, scale, 1)
     own = scores[:, :, 0].max(axis=0).min()
     as_extreme = scores[:, :, 1:].min(axis=1) <= own + _TIE_BREAK * 1e-4
-    return float(exact_share(weights[0] + np.max(as_extreme @ weights[1:])))
-
-
-def _scores(statistics: Floats, weights: Floats) -> Floats:
-    """Every row's p-value, nudged so that of two equal ones the more outlying is the less.
-
-    A row's own weight is left out, or every light member would outrank the observation.
-    """
-    statistics = statistics.astype(float)
-    size = (statistics - statistics.mean()) / (statistics.std() + 1e-5 * statistics.mean() or 1)
-    return share_at_least(statistics, statistics, weights) - weights - _TIE_BREAK * size
+    together = exact_share(weights[0] + np.max(as_extreme @ weights[1:]))
+    return float(together), *shares[:, 1:, 0].max(axis=0).tolist()

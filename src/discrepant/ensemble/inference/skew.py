@@ -5,6 +5,7 @@ chosen from the whole pool, the observation included, so the ranks stay exact.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -15,7 +16,7 @@ POWERS = 1.0, 1 / 3, 0.0
 """None, the cube root and the logarithm."""
 EVIDENCE = 1.5
 
-_NEAR_ZERO = 8.0  # standard deviations; further from zero than this, any power is nearly linear
+_NEAR_ZERO = 5.0  # standard deviations; further from zero than this, any power is nearly linear
 _SMALLEST = 1e-6  # as a share of a cell's median
 _PAIRS = 12
 
@@ -34,15 +35,15 @@ class Powers:
         ordered = np.column_stack([observed[near], members[:, near].T])
         ordered.sort()
         count = ordered.shape[1]
-        # The outermost values play no part, or a miss would choose the power that hides it.
-        ranks = np.unique(np.geomspace(max(1, count // 50) + 1, count / 3 + 1, _PAIRS).astype(int))
-        ranks = np.minimum(ranks, count) - 1
+        ranks = _ranks(count)
         middle = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
         low, high = ordered[:, ranks].T, ordered[:, -1 - ranks].T
         knee = np.maximum(noise[near], _SMALLEST * np.abs(middle)).astype(ordered.dtype)
         one_signed = np.where(middle > 0, low[0] >= -2 * knee, high[0] <= 2 * knee)
         raw = np.sign(middle) * _skewness(low, middle, high)
         skewed = np.flatnonzero(one_signed & (raw > EVIDENCE / np.sqrt(count)))
+        if not skewed.size:
+            return cls(skewed, knee[:0], knee[:0])
         parts, knee = [each[..., skewed] for each in (low, middle, high)], knee[skewed]
         left = [np.abs(_skewness(*(_modulus(p, power, knee) for p in parts))) for power in POWERS]
         power = np.array(POWERS, ordered.dtype)[np.argmin(left, axis=0)]
@@ -61,6 +62,13 @@ class Powers:
 
 def near_zero(mean: Floats, sd: Floats) -> Integers:
     return np.flatnonzero(np.abs(mean) < _NEAR_ZERO * sd)
+
+
+@cache
+def _ranks(count: int) -> Integers:
+    """Of the lower quantiles. Not the outermost, or a miss would choose the power that hides it."""
+    ranks = np.geomspace(max(1, count // 50) + 1, count / 3 + 1, _PAIRS).astype(int)
+    return np.minimum(np.unique(ranks), count) - 1
 
 
 def _modulus(values: Floats, power: Floats | float, knee: Floats) -> Floats:
