@@ -69,7 +69,7 @@ def trial(cells: str, flaw: str, options: dict, rng: np.random.Generator) -> tup
 
 
 def stochastic(settings: int, repeats: int, rng: np.random.Generator) -> tuple[bool, float]:
-    """A right model of six outputs, with internal variability, run several times at each setting."""
+    """A right model of six outputs, with internal variability, run repeatedly at each setting."""
     slopes = rng.normal(0, 1, (3, 6))
 
     def run(points: pd.DataFrame) -> pd.DataFrame:
