@@ -18,6 +18,8 @@ def joint_conflicts(pooled: Pooled, among: Booleans, level: float) -> list[int]:
     Each step removes the output whose removal raises the p-value most, out of the few that the
     members account for worst. After the first steps the worst go in growing batches.
     """
+    if among.all() and pooled.joint_p_value > level:
+        return []
     kept, removed = among.copy(), list[int]()
     while kept.any() and _standing(pooled, kept)[0] <= level:
         worst = _by_blame(pooled, kept)

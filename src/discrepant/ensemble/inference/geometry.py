@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cholesky, lapack
+from scipy.linalg import blas, cholesky, lapack
 
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.ensemble.published.algorithms import mean_distances
@@ -64,7 +64,7 @@ class Geometry:
         """How badly the other rows account for each row: the root of its ridge leverage's odds."""
         root, ridge = self._inverse_root
         if self._is_narrow:
-            leverage = np.square(self.columns @ root).sum(axis=1)
+            leverage = self._narrow_leverage(root)
         else:
             leverage = np.maximum(1 - ridge * np.einsum("ij,ij->i", root, root), 0)
         return np.sqrt(leverage / (1 - leverage))
@@ -86,6 +86,13 @@ class Geometry:
         for output, gram in self.grams.items():
             sums[output] = mix @ gram @ mix
         return sums
+
+    def _narrow_leverage(self, root: Floats) -> Floats:
+        if not root.size:
+            return np.zeros(len(self.columns))
+        upper, rows = np.asarray(root, float), np.array(self.columns.T, float, order="F")
+        white = blas.dtrmm(1.0, upper, rows, trans_a=1, overwrite_b=1)
+        return np.einsum("ij,ij->j", white, white)
 
     @property
     def _is_narrow(self) -> bool:
