@@ -13,7 +13,7 @@ from benchmarks._nuts import WANTED, least_effective, time_nuts
 from discrepant.core.executor import one_thread
 from discrepant.examples.screening_cases import CASES
 from discrepant.gp.blocks import one_block
-from discrepant.gp.likelihood import Pairs
+from discrepant.gp.likelihood import Factors, Pairs
 from studies._common import print_table
 
 SIZES = {50: "ten-sinusoidal", 120: "five-forgotten-input", 400: "eight-inputs"}
@@ -22,7 +22,7 @@ LONG_RUN = 10_000
 
 
 def main() -> None:
-    screen(CASES["ten-linear"].draw())  # starts the workers, as compiling does NumPyro's
+    screen(CASES["ten-linear"].draw())  # loads the code, as compiling does NumPyro's
     with one_thread():
         print_table(f"Medians of {len(SEEDS)} seeds", (race(*size) for size in SIZES.items()))
         print_table("One likelihood, in microseconds", map(likelihood, SIZES))
@@ -61,12 +61,14 @@ def race(rows: int, name: str) -> dict[str, Any]:
 
 
 def likelihood(rows: int, inputs: int = 8) -> dict[str, Any]:
-    points, ones = np.random.default_rng(0).random((rows, inputs)), np.ones(rows)
+    points, ones = np.random.default_rng(0).random((rows, inputs)), np.ones((1, rows))
     pairs, rates = Pairs(one_block(rows), points, [0] * inputs), np.ones(inputs)
     matrix, large = np.eye(rows, order="F"), np.ones((500, 500), order="F")
     works = {
-        "whole": lambda: pairs.factor(pairs.correlation(rates), ones).whiten(ones),
-        "correlation": lambda: pairs.correlation(rates),
+        "whole": lambda: Factors(pairs.blocks, [pairs.discrepancy(1.0, rates)], ones).whiten(
+            ones[None]
+        ),
+        "correlation": lambda: pairs.discrepancy(1.0, rates),
         "Cholesky": lambda: dpotrf(matrix, 1, 0, 1),
     }
     peak = 2 * 500**3 / microseconds(lambda: dgemm(1.0, large, large))

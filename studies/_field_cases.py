@@ -1,5 +1,6 @@
 """The real field data in `../shared/data`, as arguments of `screen`. Each gains a random column."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -81,6 +82,29 @@ def wind_turbine() -> dict[str, Any]:
         "parameters": {"Pmax": (90, 115), "V50": (6, 11), "s": (0.8, 2.5)},
         "circular": {"D": 360},
     }
+
+
+def nist(name: str) -> tuple[dict[str, Any], float]:
+    """One of NIST's nonlinear regressions, and its certified sum of squares.
+
+    The bounds lie a factor of three beyond the starting and the certified values.
+    """
+    lines = (DATA / f"nist-strd/{name}.dat").read_text().splitlines()
+    head = "\n".join(lines[:60])
+    (formula,) = re.findall(r"\n\s+y\s+=(.*?)\+\s+e\s*\n", head, re.DOTALL)
+    (least,) = re.findall(r"Residual Sum of Squares:\s+(\S+)", head)
+    bounds = {}
+    for parameter, numbers in re.findall(r"\n\s+(b\d) =(.*)", head):
+        ends = np.outer([1 / 3, 3], np.array(numbers.split()[:3], float))
+        bounds[parameter] = ends.min(), ends.max()
+    arguments = {
+        "data": pd.DataFrame(np.loadtxt(lines[60:]), columns=["y", "x"]),
+        "observed": "y",
+        "inputs": ["x"],
+        "model": " ".join(formula.replace("[", "(").replace("]", ")").split()),
+        "parameters": bounds,
+    }
+    return arguments, float(least)
 
 
 def _read(name: str, **options: Any) -> pd.DataFrame:

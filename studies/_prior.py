@@ -1,62 +1,107 @@
-"""Data drawn from the default method's prior, by plain formulas that share no code with it."""
+"""Draws of every unknown, and of data, from the default's own prior.
 
-from typing import NamedTuple
+They are made from the model as the manual states it, without its densities or its covariances.
+"""
 
 import numpy as np
+from scipy.special import logit
 
-from discrepant.screening.model import FormulaModel, Predictor
-from discrepant.screening.parameters import Parameters
-from discrepant.screening.problem import NoiseParts, Problem
+from discrepant.screening.model import priors
+from discrepant.screening.model.problem import ScreeningProblem
+from discrepant.screening.model.unknowns import INFLATIONS, States
+from discrepant.screening.simulator.models import FormulaModel
+from discrepant.screening.simulator.parameters import Parameters
+from discrepant.screening.simulator.simulator import Simulator
 
-INPUTS, FEATURES = 3, 2
-# The offset and the scale have improper priors. With bounds this wide the parameter's is as good
-# as flat too, and then any true values of the three give exactly calibrated posteriors.
-BOUNDS = -1000.0, 1000.0
-
-
-class PriorDraw(NamedTuple):
-    problem: Problem
-    position: np.ndarray
-    on: np.ndarray
-    weights: np.ndarray
+INPUTS = 3
+NOISE_SPREAD = 0.7
+OFFSET_SIZE = 2.0
+STATED_VARIANCE = 0.1
 
 
-def draw_from_prior(rng: np.random.Generator, rows: int) -> PriorDraw:
-    """A problem with every kind of noise, and the values that made it, laid out as in a chain."""
-    points, features = rng.random((rows, INPUTS)), rng.standard_normal((rows, FEATURES))
-    times, settings = np.arange(rows, dtype=float), rng.permutation(rows) // 2
-    active, sloped = _subset(INPUTS, rng), _subset(FEATURES, rng)
-    rho, slopes = rng.random(INPUTS), rng.normal(0, 0.7, FEATURES)
-    noise_share, (white, shared, serial) = rng.beta(0.5, 2), rng.dirichlet([1, 1, 1])
-    gain, reach = noise_share / (1 - noise_share), np.exp(rng.uniform(*np.log([0.5, rows - 1])))
-    weights, sizes = 4 / rng.chisquare(4, rows), np.exp(features @ (slopes * sloped))
-
-    apart = (2 * np.abs(points[:, None] - points)) ** 1.9
-    noise = white * np.diag(weights) + shared * np.equal.outer(settings, settings)
-    noise *= np.outer(sizes, sizes)
-    memory = [min(2 * f.var() / np.mean(np.diff(f) ** 2), (rows - 1) / 4) for f in features.T]
-    slow = np.exp(features @ (slopes * sloped / (1 + reach / np.array(memory))))
-    noise += serial * np.outer(slow, slow) * np.exp(-np.abs(times[:, None] - times) / reach)
-    covariance = (np.where(active, rho, 1) ** apart).prod(axis=-1) + 1e-9 * np.eye(rows)
-    covariance += gain * noise
-    residual = np.linalg.cholesky(covariance) @ rng.standard_normal(rows)
-
-    slope, column = rng.uniform(-1, 1), points[:, 0] + rng.random(rows)
-    parameters = Parameters({"slope": BOUNDS})
-    problem = Problem(
+def design(rows: int, rng: np.random.Generator) -> ScreeningProblem:
+    """A problem with every part of the noise, a model that is not linear, and no data yet."""
+    settings = rng.permutation(rows) // 2
+    points = np.c_[rng.random((rows // 2, INPUTS - 1))[settings], rng.random(rows)]
+    simulator = Simulator(
+        model=FormulaModel("size * exp(-decay * x)"),
+        parameters=Parameters({"size": (2, 12), "decay": (0.3, 4)}),
+        columns={"x": points[:, 0]},
+        rows=np.arange(rows),
+        row_word="row",
+        row_labels=np.arange(rows),
+    )
+    return ScreeningProblem(
         points=points,
         kinds=(0,) * INPUTS,
-        observed=slope * column + residual,
-        predictor=Predictor(FormulaModel("slope * z"), parameters, {"z": column}, "row", times),
+        observed=np.zeros(rows),
+        censored=np.zeros(rows, int),
+        simulator=simulator,
         scale=1.0,
-        noise=NoiseParts(times=times, settings=settings, features=features),
-        rows=np.arange(rows),
+        offset_size=OFFSET_SIZE,
+        times=np.arange(rows) * 1.0,
+        settings=settings,
+        features=((points - points.mean(axis=0)) / points.std(axis=0))[:, :2],
+        feature_sources=(0, 1),
+        slope_sds=(0.5, 0.5),
+        stated_variances=np.full(rows, STATED_VARIANCE),
+        typical_known=STATED_VARIANCE,
     )
-    logs = np.log([gain * white, shared / white, serial / white, reach])
-    position = np.r_[np.log(-np.log(rho)), slopes, logs, slope / BOUNDS[1] * np.sqrt(3)]
-    return PriorDraw(problem, position, np.r_[active, sloped, [True] * 5], weights)
 
 
-def _subset(count: int, rng: np.random.Generator) -> np.ndarray:
-    chances = 0.5 ** np.arange(count + 1)
-    return rng.permutation(count) < rng.choice(count + 1, p=chances / chances.sum())
+def prior_of(problem: ScreeningProblem) -> priors.DefaultPrior:
+    inclusion = priors.default_inclusion(np.full(INPUTS, np.nan))
+    return priors.DefaultPrior(problem, inclusion, outliers=True, noise_spread=NOISE_SPREAD)
+
+
+def draw(problem: ScreeningProblem, rng: np.random.Generator) -> States:
+    """A batch of one."""
+    rows = len(problem.observed)
+    active = _subset(INPUTS, priors.FLAW_ODDS, rng)
+    sized = _subset(2, priors.VARYING_ODDS, rng)
+    shared, serial, outliers = rng.random(3) < (
+        priors.SHARED_CHANCE,
+        priors.SERIAL_CHANCE,
+        priors.OUTLIERS_CHANCE,
+    )
+    chance = priors.OFFSET_CHANCE_WITH_OUTLIERS if outliers else priors.OFFSET_CHANCE
+    offset = rng.random() < chance and not active.any()
+
+    while (independent := np.exp(rng.normal(0, NOISE_SPREAD))) <= STATED_VARIANCE:
+        continue
+    white = independent - STATED_VARIANCE
+    of_shared, of_serial = independent * np.exp(logit(rng.beta(*priors.CORRELATED_SHAPES, 2)))
+    noise = independent + shared * of_shared + serial * of_serial
+    signal = noise * np.exp(logit(min(rng.beta(*priors.SIGNAL_SHAPES), 1 - 1e-9)))
+    rates, slopes = np.exp(rng.normal(*priors.LOG_RATE, INPUTS)), rng.normal(0, problem.slope_sds)
+    reach = np.exp(rng.normal(*prior_of(problem).log_range))
+    share = outliers * rng.beta(*priors.OUTLIER_SHARE)
+    grades = rng.choice(len(INFLATIONS), rows, p=np.r_[1 - share, share * priors.GRADE_CHANCES])
+
+    apart = (2 * np.abs(problem.points[:, None] - problem.points)) ** 1.9
+    sizes = np.exp(problem.features @ (slopes * sized))
+    covariance = (
+        (offset or active.any()) * OFFSET_SIZE**2
+        + active.any() * signal * np.exp(-apart @ (rates * active))
+        + shared * of_shared * np.equal.outer(problem.settings, problem.settings)
+        + serial * of_serial * np.exp(-np.abs(problem.times[:, None] - problem.times) / reach)
+        + np.diag(INFLATIONS[grades] ** 2 * (white * sizes**2 + STATED_VARIANCE))
+    )
+    scores = rng.uniform(-1, 1, (1, 2)) * problem.simulator.parameters.limits
+    predicted = problem.simulator(scores)
+    variances = [white, signal, of_shared, of_serial, reach]
+    return States(
+        on=np.r_[active, sized, offset, shared, serial, outliers][None].astype(bool),
+        positions=np.r_[np.log(rates), slopes, np.log(variances)][None],
+        scores=scores,
+        grades=grades[None].astype(np.int8),
+        readings=predicted + np.linalg.cholesky(covariance) @ rng.standard_normal(rows),
+        predicted=predicted,
+    )
+
+
+def _subset(count: int, odds: float, rng: np.random.Generator) -> np.ndarray:
+    """Some at these odds, and then each further one half as likely."""
+    chances = 0.5 ** np.arange(count)
+    size = 1 + rng.choice(count, p=chances / chances.sum())
+    return rng.permutation(count) < size * (rng.random() < odds / (1 + odds))

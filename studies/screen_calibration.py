@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
-from scipy.stats import chisquare
-
 from discrepant.screening.methods import Run
 from discrepant.screening.moves import Walker
-from discrepant.screening.priors import InclusionPrior, Published
-from discrepant.screening.request import Options
 from discrepant.screening.starts import best_fit
+from scipy.stats import chisquare
+
+from discrepant.screening.model.priors import InclusionPrior, Published
+from discrepant.screening.posing.request import Options
 from studies._common import print_table, replicate
 from studies._prior import INPUTS, draw_from_prior
 from studies._screening import PRECISION

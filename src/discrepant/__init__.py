@@ -19,10 +19,10 @@ lazy from discrepant.ensemble.published.api import diagnostic_test, distances, r
 lazy from discrepant.ensemble.published.diagnostic import Diagnostic
 lazy from discrepant.ensemble.result import CheckResult
 lazy from discrepant.screening.api import screen
-lazy from discrepant.screening.compare import Comparison, compare
-lazy from discrepant.screening.groups import GroupedScreenResult
-lazy from discrepant.screening.priors import Published
-lazy from discrepant.screening.result import ScreenResult
+lazy from discrepant.screening.published.settings import Published
+lazy from discrepant.screening.results.compare import Comparison, compare
+lazy from discrepant.screening.results.grouped import GroupedScreenResult
+lazy from discrepant.screening.results.result import ScreenResult
 lazy from discrepant.store.folder import load
 
 __all__ = [

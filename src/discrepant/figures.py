@@ -22,9 +22,9 @@ from discrepant.report.plots.inclusion import (
 )
 from discrepant.report.plots.panel import SomeAxes, draw_all, draw_one
 from discrepant.report.plots.slices import slices
-from discrepant.screening.compare import Comparison
-from discrepant.screening.groups import GroupedScreenResult
-from discrepant.screening.result import ScreenResult
+from discrepant.screening.results.compare import Comparison
+from discrepant.screening.results.grouped import GroupedScreenResult
+from discrepant.screening.results.result import ScreenResult
 
 Names = Iterable[str] | None
 """One name or several. None means all."""

@@ -27,7 +27,7 @@ def model(a, slope):
         time.sleep(3600)
     return slope * a
 """
-COMMAND = "screen field.csv --observed y --model stuck.py:model --parameter slope=0:2"
+COMMAND = "screen field.csv --observed y --model stuck.py:model --parameter slope=0:2 --by a>0.5"
 EARLIER = {"result.nc": b"earlier", "report.html": b"earlier"}
 PATIENCE = 90  # seconds: ample on a busy machine, and far short of the model's hour
 

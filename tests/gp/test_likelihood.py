@@ -10,7 +10,7 @@ from scipy.stats import multivariate_normal
 
 from discrepant.gp.blocks import nearest_neighbour_blocks, one_block
 from discrepant.gp.kernel import Kind, correlation
-from discrepant.gp.likelihood import Pairs
+from discrepant.gp.likelihood import Factors, Pairs
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 VALUES = json.loads((REFERENCE / "values.json").read_text())
@@ -18,8 +18,8 @@ RATES = np.array([2.0, 0.0, 0.3])
 
 
 def log_likelihood(factor, values):
-    white = factor.whiten(values)
-    return -(white @ white + factor.log_determinant + len(values) * np.log(2 * np.pi)) / 2
+    white = factor.whiten(values[None, None])[0, 0]
+    return -(white @ white + factor.log_determinants[0] + len(values) * np.log(2 * np.pi)) / 2
 
 
 def log_normal(values, covariance):
@@ -44,8 +44,9 @@ class Sample:
 
     def factor(self, blocks):
         pairs = Pairs(blocks, self.points, [0] * 3, times=self.times, settings=self.settings)
-        shared = pairs.shared_noise(0.01, 0.02, 3.0, self.sizes, np.sqrt(self.sizes))
-        return pairs.factor(pairs.correlation(RATES) + shared, self.white)
+        shared = 0.01 * pairs.same_setting * pairs.outer(self.sizes)
+        serial = pairs.serial(0.02, 3.0) * pairs.outer(np.sqrt(self.sizes))
+        return Factors(blocks, [pairs.discrepancy(1.0, RATES) + shared + serial], self.white[None])
 
 
 @pytest.mark.parametrize("case", VALUES["log_likelihood_of_five_spurious_input"])
@@ -54,8 +55,8 @@ def test_the_likelihood_is_that_of_the_authors_package(case):
     inputs, rows = table.filter(like="x"), len(table)
     points = ((inputs - inputs.min()) / (inputs.max() - inputs.min())).to_numpy()
     pairs = Pairs(one_block(rows), points, [Kind.NUMBER] * 5)
-    signal = case["discrepancy_variance"] * pairs.correlation(-np.log(case["rho"]))
-    factor = pairs.factor(signal, np.full(rows, case["noise_variance"]))
+    signal = pairs.discrepancy(case["discrepancy_variance"], -np.log(case["rho"]))
+    factor = Factors(pairs.blocks, [signal], np.full((1, rows), case["noise_variance"]))
     value = log_likelihood(factor, (table["observed"] - table["predicted"]).to_numpy())
     assert value + rows / 2 * np.log(2 * np.pi) == pytest.approx(case["value"], abs=1e-8)
 
@@ -89,7 +90,9 @@ def test_the_approximation_is_a_product_of_conditional_densities(in_time):
     )
     factor = sample.factor(blocks)
     assert log_likelihood(factor, sample.values) == pytest.approx(expected)
-    np.testing.assert_allclose(factor.whitener() @ sample.values, factor.whiten(sample.values))
+    np.testing.assert_allclose(
+        factor.whitener() @ sample.values, factor.whiten(sample.values[None, None])[0, 0]
+    )
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
@@ -115,6 +118,11 @@ def test_the_correlation_is_positive_semidefinite(kind, rate, exponent):
     assert np.linalg.eigvalsh(matrix).min() > -1e-9
 
 
-def test_a_matrix_that_is_not_positive_definite_has_no_factor():
-    pairs = Pairs(one_block(3), np.zeros((3, 1)), [Kind.NUMBER])
-    assert pairs.factor(pairs.correlation(np.ones(1)), np.full(3, -0.1)) is None
+def test_each_member_of_a_batch_stands_alone():
+    """The first is not positive definite, and the second is diagonal."""
+    pairs = Pairs(one_block(2), np.zeros((2, 1)), [Kind.NUMBER])
+    ones = pairs.discrepancy(1.0, np.ones(1))
+    factors = Factors(pairs.blocks, [-5 * ones, None, ones], np.full((3, 2), 4.0))
+    np.testing.assert_allclose(factors.log_determinants, np.log([np.inf, 16, 24]))
+    squares = (factors.whiten(np.ones((3, 1, 2))) ** 2).sum(axis=(1, 2))
+    np.testing.assert_allclose(squares[1:], [1 / 2, 1 / 3])

@@ -3,7 +3,7 @@ import pytest
 
 from discrepant.gp.blocks import one_block
 from discrepant.gp.kernel import correlation
-from discrepant.gp.likelihood import Pairs
+from discrepant.gp.likelihood import Factors, Pairs
 from discrepant.gp.surface import Surface
 
 ROWS, RATES = 30, np.array([1.5, 0.4])
@@ -24,7 +24,7 @@ def surface(has_offset):
         has_offset=has_offset,
         candidates=np.arange(ROWS),
         tolerance=1e-12,
-        noise=lambda extra: pairs.factor(pairs.shared_noise(0, 0.02, 2.0, None), 0.03 + extra),
+        noise=lambda extra: Factors(pairs.blocks, [pairs.serial(0.02, 2.0)], 0.03 + extra[None]),
     )
 
 

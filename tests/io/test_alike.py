@@ -7,8 +7,8 @@ import pytest
 import discrepant
 from discrepant.cli.screen import assignments
 from discrepant.core.notes import Notes
-from discrepant.screening.parameters import Parameters
-from discrepant.screening.runs import emulate
+from discrepant.screening.simulator.parameters import Parameters
+from discrepant.screening.simulator.runs import emulate
 
 HEIGHTS = [1.0, 2.5, 4.0, 9.0]
 DATA = pd.DataFrame({"h": HEIGHTS, "t": 0.45 * np.sqrt(HEIGHTS)})

@@ -9,7 +9,7 @@ from scipy import stats
 import discrepant
 from discrepant.examples import noise_cases
 from discrepant.examples.screening_cases import CASES, Case
-from studies.screen_power import CONFOUNDED, MANY
+from studies.screen_power import MANY
 
 COLUMNS = {"observed": "observed", "predicted": "predicted"}
 FAINT = Case(inputs=3, rows=30, reality="0.3 * x1 + 0.07 * sin(4 * x2)", mishandled=("x1", "x2"))
@@ -38,7 +38,7 @@ def test_units_and_origins_move_no_inclusion(screen, faint, change):
 
 def test_a_right_model_flags_nothing_and_covers_the_truth(quick):
     case = Case(inputs=3, rows=30, reality="2.5 * x1 * exp(x2)", mishandled=())
-    priors = [stats.lognorm(1), stats.Normal(mu=0, sigma=5), *[(0, 10)] * 28]
+    priors = [stats.lognorm(1), stats.Normal(mu=0, sigma=5), *[(0, 10)] * 18]
     results = [
         quick(
             case.draw(seed=seed).drop(columns="predicted"),
@@ -72,28 +72,11 @@ def test_a_constant_bias_blames_no_input(quick, field):
     assert result.offset["lower"] < 3 < result.offset["upper"]
 
 
-def test_an_intercept_is_not_identified_but_its_sum_with_the_offset_is(quick, field):
-    field["y"] += 3 - np.sin(5 * field["b"])
-    result = quick(field, model="c + 2 * a", parameters={"c": (-10, 10)})
-    assert not result.parameters.loc["c", "identified"]
-    _, lower, upper = result.sums.loc["offset + c"]
-    assert 2.9 < lower < 3 < upper < 3.1
-
-
-# The study's data set 54 is hard: its posterior all but ignores the other explanation.
-@pytest.mark.parametrize("seed", [0, np.random.SeedSequence(0).spawn(55)[54]], ids=["0", "hard"])
-def test_a_parameter_that_moves_the_blame_leaves_no_input_certain(screen, seed):
-    result = screen(
-        CONFOUNDED.draw(seed=seed),
-        observed="observed",
-        inputs=CONFOUNDED.names,
-        model=CONFOUNDED.model,
-        parameters={"t": (0, 1)},
-        precision=0.05,
-    )
-    assert result.inclusion.max() < 0.9
-    assert result.at_least_one("x1", "x2") > 0.99
-    assert "At least one of x1 and x2 is mishandled" in result.verdict
+def test_a_bias_that_a_parameter_hides_is_still_a_bias(quick, field):
+    field["y"] += 0.3 - np.sin(5 * field["b"])
+    result = quick(field, model="k * a", parameters={"k": (0, 5)})
+    assert result.outcome == "biased"
+    assert result.parameters.loc["k", "lower"] < 2 < result.parameters.loc["k", "upper"]
 
 
 def test_a_main_effect_and_a_pure_interaction_are_found_among_fifty_inputs(screen):
@@ -167,20 +150,13 @@ def test_the_models_agree_with_the_draws(faint):
 def test_a_budget_that_ends_first_is_called_not_converged(screen):
     result = screen(FAINT.draw(), max_draws=10, **COLUMNS)
     assert not result.converged
+    assert result.outcome == "not converged"
     assert "not converged" in result.verdict
 
 
-def test_chains_that_disagree_only_on_a_parameter_keep_their_flags(screen):
-    """The sign of t does not matter to the model, and no move crosses from one to the other."""
-    case = Case(inputs=2, rows=60, reality="4 * x1 + sin(5 * x2)", mishandled=("x2",))
-    options = {"inputs": case.names, "model": "abs(t) * x1", "parameters": {"t": (-9, 9)}}
-    results = [
-        screen(case.draw(), observed="observed", max_draws=100, seed=seed, **options)
-        for seed in range(4)
-    ]
-    split = [result for result in results if not result.converged]
-    assert split, "chains start on both sides of zero in most runs"
-    for result in split:
-        assert result.unsettled_parameters == ("t",)
-        assert result.verdict.startswith("The model mishandles x2.")
-        assert "have not converged on t" in result.verdict
+def test_chains_that_are_short_only_for_a_parameter_keep_their_flags(screen, field):
+    options = {"model": "k * a", "parameters": {"k": (0, 5)}, "precision": 0.2, "max_draws": 20}
+    result = screen(field, observed="y", **options)
+    assert (result.converged, result.unsettled_parameters) == (False, ("k",))
+    assert result.outcome == "flawed"
+    assert "have not converged on k" in result.verdict

@@ -18,11 +18,20 @@ NAMES = st.sampled_from(["a", "N % 2", "max(a, b)", "`x, y`", "power (W, dc)", "
 def test_the_command_gives_what_python_gives(quick, field, tmp_path):
     field.to_csv(tmp_path / "field.csv", index=False)
     words = "--observed y --model k*a --parameter k=0:5 --inputs a,b --precision 0.1 --min-draws 40"
+    words += " --noise white,outliers --censored :2.5 --missing=-1"
     arguments = ["screen", str(tmp_path / "field.csv"), *words.split(), "--workers=1", "--json"]
     printed = json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
-    result = quick(tmp_path / "field.csv", model="k*a", parameters={"k": (0, 5)})
+    result = quick(
+        tmp_path / "field.csv",
+        model="k*a",
+        parameters={"k": (0, 5)},
+        noise=["white", "outliers"],
+        censored=(None, 2.5),
+    )
     assert printed["inclusion"] == result.inclusion.to_dict()
     assert printed["parameters"]["k"]["mean"] == result.parameters.loc["k", "mean"]
+    assert (printed["outcome"], printed["assumptions"]["varying"]["allowed"]) == ("flawed", False)
+    assert "at 2.5" in printed["assumptions"]["censoring"]["reason"]
     assert printed.keys() >= {"any_discrepancy", "rows_used", "converged", "notes"}
 
 

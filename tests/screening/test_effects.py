@@ -1,6 +1,7 @@
 """From which input to what to fix: sizes, curves, predictions and comparisons."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import discrepant
@@ -48,9 +49,24 @@ def test_corrected_predictions_cover_new_observations(result):
     assert error < result.accuracy.loc["model", "error"] / 10
 
 
-def test_predictions_beyond_the_data_are_marked(result):
-    new = TABLE.head(2).assign(x1=[0.5, 1.5])
-    assert result.predict(new)["extrapolated"].tolist() == [False, True]
+def test_predictions_away_from_the_data_are_marked_and_widened(quick):
+    rng = np.random.default_rng(0)
+    a = rng.random(60)
+    table = pd.DataFrame({"a": a, "b": a + rng.normal(0, 0.05, 60), "y": rng.normal(a, 0.1)})
+    result = quick(table, model="k * a", parameters={"k": (0, 2)})
+    new = result.predict(pd.DataFrame({"a": [0.5, 0.1, 1.5], "b": [0.5, 0.9, 1.5]}))
+    assert new["extrapolated"].tolist() == [False, True, True]
+    for name in "model", "corrected":
+        usual, *others = new[f"{name}_upper"] - new[f"{name}_lower"]
+        assert min(others) > 2 * usual
+
+
+def test_a_stated_uncertainty_is_a_standard_deviation(quick):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"a": rng.random(200), "sd": 0.1}).eval("y = 2 * a")
+    table["y"] += rng.normal(0, 0.1, 200)
+    new = quick(table, model="2 * a", uncertainty="sd").predict(table)
+    assert (new["model_upper"] - new["model"]).median() == pytest.approx(0.196, rel=0.1)
 
 
 def test_a_loaded_result_predicts_as_before_and_checks_its_model(quick, field, tmp_path):

@@ -1,11 +1,11 @@
 """Field data and models as they come."""
 
-import threading
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 from discrepant import InputError, Published
 
@@ -104,13 +104,6 @@ def test_a_group_that_cannot_be_screened_is_named_and_the_rest_finish(quick, fie
     assert "Could not be screened: short" in result.verdict
 
 
-def test_a_model_that_cannot_travel_runs_here(quick, field):
-    lock = threading.Lock()
-    result = quick(field, model=lambda a: lock and 2 * a, workers=2)
-    assert result.flagged == ["b"]
-    assert "one core was used" in said(result)
-
-
 def test_an_emulated_model_reports_extrapolation(quick, field):
     runs = pd.DataFrame(np.random.default_rng(1).random((20, 2)) * [0.9, 4], columns=["A", "k"])
     result = quick(field, runs=runs.eval("y = k * A"), parameters={"k": (1, 3)})
@@ -133,7 +126,7 @@ def fails(a, k):
         ({"model": lambda a: a[:5]}, r"shape \(5,\), not one value for each of the 40"),
         ({"model": "2 * y"}, "cannot take 'y'"),
         ({"model": "k * a"}, "'k'"),
-        ({"model": "k * a", "parameters": {"k": (3, 1)}}, "low first"),
+        ({"model": "k * a", "parameters": {"k": (3, 1)}}, "below its high value"),
         ({"model": "a", "predicted": "a"}, "exactly one way"),
         ({"model": "a", "where": "a > 2"}, "None of the 40 rows"),
         ({"model": "a", "where": "a < 0.1"}, "Too few rows"),
@@ -141,6 +134,13 @@ def fails(a, k):
         ({"model": "a", "inputs": [f"a + {k}" for k in range(201)]}, "201 inputs"),
         ({"model": "a", "circular": {"b": 0}}, "positive number"),
         ({"model": "a", "prior_inclusion": 1}, "strictly between"),
+        ({"model": "a", "noise": "white,serail"}, "'serial'"),
+        ({"model": "a", "censored": (2, 1)}, "below the high one"),
+        ({"model": "a", "censored": 0.5}, r"takes \(low, high\)"),
+        ({"model": "a", "censored": (9, None)}, "Too few readings"),
+        ({"model": "a", "method": "pips", "noise": "serial"}, "as published"),
+        ({"model": "a", "observed": "y > 1"}, "binary"),
+        ({"model": "log(-k)", "parameters": {"k": (1, 2)}}, "k = 1.5, gives nan"),
         ({"model": "a", "method": "pip"}, "'pips'"),
         ({"model": "a", "published": Published(alpha=50)}, "only to the methods"),
         ({"model": "a", "observed": "1000 * y", "method": "pips"}, "scale the output"),
@@ -164,3 +164,63 @@ def test_input_past_a_limit_is_refused(quick, shape, options, what):
     table = pd.DataFrame(np.random.default_rng(0).random(shape)).add_prefix("x")
     with pytest.raises(InputError, match=what):
         quick(table.assign(y=1.0), model="0", **options)
+
+
+def test_a_copied_row_counts_once_but_a_rounded_replicate_is_kept(quick, field):
+    twice = quick(pd.concat([field, field[10:25]], ignore_index=True), model="2 * a")
+    assert twice.rows_used == 40
+    assert twice.inputs.equals(quick(field, model="2 * a").inputs)
+
+    a = np.repeat(np.arange(10.0), 4)
+    rounded = pd.DataFrame({"a": a, "y": np.random.default_rng(0).normal(2 * a, 0.6).round()})
+    assert rounded.duplicated().sum() > 10
+    assert quick(rounded, model="2 * a").rows_used == 40
+
+
+def test_codes_for_missing_are_left_out(quick, field):
+    field.loc[:3, "y"], field.loc[9, "b"] = -9999, -1
+    result = quick(field, model="2 * a", missing={"b": -1})
+    assert (result.rows_used, result.flagged) == (35, ["b"])
+
+
+def test_a_model_with_memory_is_called_on_rows_that_were_not_observed(quick):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"rain": rng.exponential(1, 80)})
+
+    def tank(rain, leak):
+        return lfilter([1], [1, leak - 1], rain)
+
+    table["y"] = tank(table["rain"], 0.2) + np.where(
+        rng.random(80) < 0.3, np.nan, rng.normal(0, 0.1, 80)
+    )
+    result = quick(table, model=tank, parameters={"leak": (0.01, 0.9)})
+    assert result.outcome == "no discrepancy"
+    assert result.parameters.loc["leak", "mean"] == pytest.approx(0.2, abs=0.003)
+    assert result.rows.index.equals(table.dropna().index)
+    np.testing.assert_allclose(result.predict(table)["model"], tank(table["rain"], 0.2), rtol=0.02)
+
+
+def test_annotations_need_not_resolve(quick, field):
+    def model(a: Unknown) -> Unknown:  # noqa: F821
+        return 2 * a
+
+    assert quick(field, model=model).flagged == ["b"]
+
+
+@pytest.mark.parametrize("labels", [["1", "2", "10"], ["1", "2", "3a"], ["007", "7", "none"]])
+def test_labels_keep_their_names_in_curves_and_predictions(quick, field, tmp_path, labels):
+    table = field.assign(kind=np.resize(labels, 40))
+    table["y"] += (table["kind"] == labels[1]) - np.sin(5 * table["b"])
+    table.to_csv(path := tmp_path / "field.csv", index=False)
+    result = quick(path, model="2 * a", categorical="kind")
+    curve = result.curves["kind"].set_index("value")["effect"]
+    assert (list(curve.index), curve.idxmax()) == (labels, labels[1])
+    assert result.values["kind"].tolist() == table["kind"].tolist()
+    assert (result.predict(path)["corrected"].to_numpy() - table["y"]).abs().max() < 0.2
+
+
+def test_predictions_do_not_depend_on_how_an_instant_is_spelt(quick, field):
+    field["when"] = pd.date_range("2021-07-01", periods=40, freq="h", tz="Asia/Tokyo")
+    result = quick(field, model="2 * a + hour(when) / 100", inputs=["a", "b"])
+    elsewhere = field.assign(when=field["when"].dt.tz_convert("UTC"))
+    assert result.predict(elsewhere).equals(result.predict(field))

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from discrepant.screening.activity import Activity
-from discrepant.screening.priors import InclusionPrior
+from discrepant.screening.inference.activity import Activity
+from discrepant.screening.model.priors import InclusionPrior
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 VALUES = json.loads((REFERENCE / "values.json").read_text())

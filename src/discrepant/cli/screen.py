@@ -59,6 +59,22 @@ def screen(
     uncertainty: Annotated[
         str | None, option("--uncertainty", "COLUMN", "Known errors, as standard deviations.")
     ] = None,
+    noise: Annotated[
+        list[str] | None,
+        option(
+            "--noise",
+            "A,B",
+            "The parts of the noise to allow: white, varying, outliers, shared, serial. "
+            "Default: chosen from the design.",
+        ),
+    ] = None,
+    censored: Annotated[
+        str | None,
+        option("--censored", "LOW:HIGH", "The instrument's limits. Either may be left out."),
+    ] = None,
+    missing: Annotated[
+        list[str] | None, option("--missing", "[NAME=]CODE", "A code that stands for no value.")
+    ] = None,
     categorical: Annotated[
         list[str] | None, option("--categorical", "A,B", "Inputs whose numbers are labels.")
     ] = None,
@@ -109,11 +125,14 @@ def screen(
     formula of columns will do, such as 'N % 2' or 'hour(time)'.
     """
     from discrepant.screening import api
-    from discrepant.screening.priors import Published
+    from discrepant.screening.published.settings import Published
 
     arguments: dict[str, Any] = {
         "inputs": None if inputs is None else split_names(inputs),
         "parameters": assignments(parameter, "--parameter"),
+        "noise": None if noise is None else split_names(noise),
+        "censored": None if censored is None else _limits(censored),
+        "missing": missing,
         "categorical": split_names(categorical),
         "circular": assignments(circular, "--circular"),
         "prior_inclusion": _chances(prior_inclusion),
@@ -166,6 +185,12 @@ def _all_of(conditions: list[str] | None) -> str | None:
     if not conditions:
         return None
     return conditions[0] if len(conditions) == 1 else " and ".join(f"({c})" for c in conditions)
+
+
+def _limits(text: str) -> tuple[float | None, ...]:
+    if len(ends := text.split(":")) != 2:
+        raise InputError(f"--censored takes LOW:HIGH, LOW: or :HIGH, not {text!r}.")
+    return tuple(_number(end, "--censored") if end.strip() else None for end in ends)
 
 
 def _chances(texts: list[str] | None) -> Any:

@@ -5,7 +5,7 @@ The density of the data is a product over blocks of rows, each given some rows t
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ NEIGHBOURS = 48
 _NEIGHBOURS_IN_TIME = 8
 
 
-@dataclass(frozen=True)
-class Blocks:
+class Blocks(NamedTuple):
     """Blocks of one size, each holding its neighbours first and then its own rows."""
 
     rows: Integers

@@ -1,29 +1,34 @@
-"""Covariance matrices from stored distances, and their Cholesky factors.
+"""Covariance matrices from stored distances, their Cholesky factors, and the likelihood's slope.
 
 A matrix is held as its packed lower triangle for each block of rows, so that building it is one
 product with the stored distances and one `exp`. LAPACK is called directly: at these sizes SciPy's
 checks would cost as much as the work.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.blas import daxpy, dtrmv, dtrsv
-from scipy.linalg.lapack import dpotrf, dtpttr, dtrtri
+from scipy.linalg.blas import daxpy, dspmv, dtrsm
+from scipy.linalg.lapack import dpotrf, dtpttr, dtrtri, dtrttp
+lazy from scipy.sparse import csr_array, diags_array
 
 from discrepant.core.arrays import Floats, Integers
 from discrepant.gp.blocks import Blocks
 from discrepant.gp.kernel import EXPONENT, distance
 
 type KnownCovariance = Callable[[Integers], Floats]
-"""A further covariance, given as its matrix among any rows."""
+"""A covariance, given as its matrix among any rows."""
+type Doubles = NDArray[np.float64]
+
+_UNDERFLOW = -60.0  # an exponent below which nothing is lost, and subnormal numbers are slow
 
 
 class Pairs:
-    """What is stored for every pair of rows that share a block."""
+    """What is stored for every pair of rows that share a block: (block, pair) arrays."""
 
     def __init__(
         self,
@@ -37,130 +42,139 @@ class Pairs:
     ) -> None:
         self.blocks = blocks
         self._points, self._kinds, self._exponent = points, kinds, exponent
+        self._times, self._settings = times, settings
         self._first, self._second = np.triu_indices(blocks.rows.shape[1])
-        self.count = len(blocks.rows) * len(self._first)
-        self._time_gaps = None if times is None else np.abs(np.subtract(*self._both(times)))
-        self._serial: dict[float, Floats] = {}
-        self._same_setting = None if settings is None else np.equal(*self._both(settings))
-
-    def correlation(self, rates: Floats) -> Floats:
-        """The discrepancy's correlation, packed."""
-        distances = self._distances
-        if 2 * np.count_nonzero(rates) > len(rates):
-            exponent = np.dot(-rates, distances)
-        else:
-            exponent = np.zeros(distances.shape[1])
-            for j in rates.nonzero()[0]:
-                daxpy(distances[j], exponent, a=-rates[j])
-        return np.exp(exponent, out=exponent)
-
-    def shared_noise(
-        self,
-        replicate: float,
-        serial: float,
-        serial_range: float,
-        sizes: Floats | None = None,
-        serial_sizes: Floats | None = None,
-    ) -> Floats | None:
-        """The covariance of the noise that rows share, packed; None if they share none.
-
-        The `sizes` multiply each row's standard deviation of replicate and of serial noise.
-        """
-        parts = []
-        if self._same_setting is not None:
-            parts.append(self._sized(replicate * self._same_setting, sizes))
-        if self._time_gaps is not None:
-            parts.append(self._sized(serial * self._serial_correlation(serial_range), serial_sizes))
-        return sum(parts[1:], parts[0]) if parts else None
-
-    def factor(
-        self, packed: Floats, diagonal: Floats, known: KnownCovariance | None = None
-    ) -> Factor | None:
-        """Factorise packed + diag(diagonal) + known; None if it is not positive definite."""
-        rows = self.blocks.rows
-        count, size = rows.shape
-        triangles, diagonals = packed.reshape(count, -1), diagonal[rows]
-        lowers = []
-        for block in range(count):
-            matrix = dtpttr(size, triangles[block], uplo="L")[0]
-            pivots = matrix.ravel("K")[:: size + 1]
-            pivots += diagonals[block]
-            if known is not None:
-                matrix += known(rows[block])
-            if dpotrf(matrix, lower=1, clean=0, overwrite_a=1)[1]:
-                return None
-            lowers.append(matrix)
-            diagonals[block] = pivots
-        return Factor(self.blocks, lowers, np.log(diagonals[self.blocks.own]))
+        self.shape = len(blocks.rows), len(self._first)
 
     @cached_property
-    def _distances(self) -> Floats:
-        distances = np.empty((len(self._kinds), self.count))
+    def distances(self) -> Doubles:
+        """(input, block, pair)"""
+        distances = np.empty((len(self._kinds), *self.shape))
         for j, kind in enumerate(self._kinds):
             distances[j] = distance(*self._both(self._points[:, j]), kind, self._exponent)
         return distances
 
-    def _serial_correlation(self, reach: float) -> Floats:
-        """The latest two are kept: a chain's present one, and a proposal."""
-        assert self._time_gaps is not None
-        if (correlation := self._serial.pop(reach, None)) is None:
-            exponent = self._time_gaps * (-1.0 / reach)
-            correlation = np.exp(exponent.clip(min=-100.0))  # subnormal numbers are slow
-        self._serial = dict([*self._serial.items()][-1:]) | {reach: correlation}
-        return correlation
+    @cached_property
+    def time_gaps(self) -> Floats:
+        return np.abs(np.subtract(*self._both(self._times)))
 
-    def _sized(self, covariance: Floats, sizes: Floats | None) -> Floats:
-        for side in () if sizes is None else self._both(sizes):
-            covariance *= side
-        return covariance
+    @cached_property
+    def same_setting(self) -> Floats:
+        return np.equal(*self._both(self._settings)) * 1.0
+
+    def discrepancy(self, variance: float, rates: Floats) -> Floats:
+        """variance exp(-sum of rate x distance)"""
+        exponent = np.full(self.shape, math.log(variance))
+        for j in rates.nonzero()[0].tolist():
+            daxpy(self.distances[j].ravel(), exponent.ravel(), a=-rates[j])
+        return np.exp(np.maximum(exponent, _UNDERFLOW, out=exponent), out=exponent)
+
+    def serial(self, variance: float, reach: float) -> Floats:
+        """variance exp(-time apart / reach)"""
+        exponent = math.log(variance) - self.time_gaps / reach
+        return np.exp(np.maximum(exponent, _UNDERFLOW, out=exponent), out=exponent)
+
+    def outer(self, values: Floats) -> Floats:
+        """The product of the values at the two rows."""
+        return np.multiply(*self._both(values))
+
+    def packed(self, covariance: KnownCovariance) -> Floats:
+        return np.array([covariance(rows)[self._first, self._second] for rows in self.blocks.rows])
 
     def _both(self, values: Any) -> tuple[Any, Any]:
-        """The values at the two rows of every pair."""
         by_block = values[self.blocks.rows]
-        return by_block.take(self._first, 1).ravel(), by_block.take(self._second, 1).ravel()
+        return by_block.take(self._first, 1), by_block.take(self._second, 1)
 
 
-class Factor:
-    """The Cholesky factors of a covariance K, block by block."""
+class Score(NamedTuple):
+    """The log likelihood's first two derivatives, and each row's error given all the others."""
 
-    def __init__(
-        self, blocks: Blocks, lowers: list[NDArray[np.float64]], log_pivots: Floats
-    ) -> None:
-        self.blocks, self.lowers, self.log_pivots = blocks, lowers, log_pivots
-        self.log_determinant = 2.0 * float(log_pivots.sum())
+    gradient: Floats
+    information: Floats
+    """The average information (Gilmour, Thompson and Cullis, 1995)."""
+    errors: Floats
+    error_variances: Floats
 
-    def whiten(self, vector: Floats) -> Floats:
-        """Independent innovations, whose sum of squares is vector' K^-1 vector."""
-        pieces = vector[self.blocks.rows]
-        for block, lower in enumerate(self.lowers):
-            dtrsv(lower, pieces[block], lower=1, overwrite_x=1)
-        return pieces[self.blocks.own]
+
+class Factors:
+    """The Cholesky factors, block by block, of a batch of covariances packed + diag(diagonal).
+
+    A member with nothing packed is diagonal, and costs no factorisation. One that is not positive
+    definite has an infinite determinant.
+    """
+
+    def __init__(self, blocks: Blocks, packed: Iterable[Floats | None], diagonals: Floats) -> None:
+        self.blocks, self.diagonals = blocks, diagonals
+        self.lowers: dict[int, list[Doubles]] = {}
+        size, pivots, failed = blocks.rows.shape[1], [], []
+        for member, triangles in enumerate(packed):
+            if triangles is None:
+                continue
+            lowers = self.lowers[member] = []
+            for triangle, diagonal in zip(triangles, diagonals[member][blocks.rows], strict=True):
+                lowers.append(matrix := dtpttr(size, triangle, uplo="L")[0])
+                pivots.append(own := matrix.ravel("K")[:: size + 1])
+                own += diagonal
+                if dpotrf(matrix, lower=1, clean=0, overwrite_a=1)[1]:
+                    matrix[:] = np.eye(size)
+                    failed.append(member)
+        self._dense = list(self.lowers)
+        self.log_determinants = np.log(diagonals).sum(axis=1)
+        owned = np.reshape(pivots, (-1, *blocks.rows.shape))[:, blocks.own]
+        self.log_determinants[self._dense] = 2 * np.log(owned).sum(axis=1)
+        self.log_determinants[failed] = np.inf
+
+    def whiten(self, vectors: Floats) -> Floats:
+        """(member, vector, row) as independent innovations, whose squares sum to v' K^-1 v."""
+        white = vectors / np.sqrt(self.diagonals)[:, None]
+        if self._dense:
+            by_block = vectors[self._dense].take(self.blocks.rows, 2).swapaxes(1, 2).copy()
+            for lowers, pieces in zip(self.lowers.values(), by_block, strict=True):
+                for lower, piece in zip(lowers, pieces, strict=True):
+                    dtrsm(1.0, lower, piece.T, lower=1, overwrite_b=1)
+            white[self._dense] = by_block.swapaxes(1, 2)[:, :, self.blocks.own]
+        return white
 
     def whitener(self) -> Any:
-        """The sparse matrix that does what `whiten` does."""
-        from scipy.sparse import csr_array  # chains never need it
-
+        """The sparse matrix that whitens for the first member."""
+        if not self.lowers:
+            return diags_array(self.diagonals[0] ** -0.5, format="csr")
         rows, own = self.blocks.rows, self.blocks.own
-        inverses = (np.tril(dtrtri(lower, lower=1)[0]) for lower in self.lowers)
+        inverses = (dtrtri(lower, lower=1)[0] for lower in self.lowers[0])
         entries = np.concatenate([block[mine] for block, mine in zip(inverses, own, strict=True)])
         kept = np.abs(entries) > 1e-14 * np.abs(entries).max(axis=1, keepdims=True)
         starts = np.r_[0, kept.sum(axis=1).cumsum()]
         columns = rows[own.nonzero()[0]]
         return csr_array((entries[kept], columns[kept], starts), shape=(len(entries),) * 2)
 
-    def draw_white_noise(
-        self, residual: Floats, variances: Floats, rest: Factor, rng: np.random.Generator
-    ) -> Floats:
-        """Draw the white part of `residual`, where K = diag(variances) + the covariance `rest`.
+    def score(self, vectors: Floats, packed: Callable[[int], Floats], diagonal: Floats) -> Score:
+        """For the first member, the derivatives of -(log det K + sum of v' K^-1 v) / 2.
 
-        This is Matheron's rule. With several blocks, each row is drawn given its own block alone.
+        The first of the `vectors` is the residual. K's derivatives are given as (coordinate, pair)
+        for each block, and then as (coordinate, row) for those that are diagonal.
         """
-        rows, own = self.blocks.rows, self.blocks.own
-        white = np.sqrt(variances[rows]) * rng.standard_normal(rows.shape)
-        normals, gaps = rng.standard_normal(rows.shape), residual[rows] - white
-        for block, lower in enumerate(self.lowers):
-            gap = gaps[block] - dtrmv(rest.lowers[block], normals[block], lower=1)
-            gaps[block] = dtrsv(lower, dtrsv(lower, gap, lower=1), lower=1, trans=1)
-        drawn = np.empty_like(residual)
-        drawn[rows[own]] = (white + variances[rows] * gaps)[own]
-        return drawn
+        if not self.lowers:
+            precisions = 1 / self.diagonals[0]
+            pulls = vectors * precisions
+            gradient = diagonal @ ((pulls**2).sum(axis=0) - precisions) / 2
+            moved = diagonal * (pulls[0] * np.sqrt(precisions / 2))
+            return Score(gradient, moved @ moved.T, vectors[0], self.diagonals[0])
+
+        size, traces, moves = self.blocks.rows.shape[1], [], []
+        precisions, pull, on_diagonal = np.zeros((3, vectors.shape[1]))
+        for block, (lower, rows, own) in enumerate(zip(self.lowers[0], *self.blocks, strict=True)):
+            # A block's density is that of all its rows over that of its neighbours.
+            inverse, given = dtrtri(lower, lower=1)[0], size - np.count_nonzero(own)
+            white, mine = vectors[:, rows] @ inverse.T, inverse[given:]
+            theirs, ours = white[:, :given] @ inverse[:given], white[:, given:] @ mine
+            weights = ours.T @ (ours + theirs) + theirs.T @ ours - mine.T @ mine
+            on_diagonal[rows] += weights.diagonal()
+            weights.flat[:: size + 1] /= 2  # a packed pair stands for two entries
+            slopes, along = packed(block), theirs[0] + ours[0] / math.sqrt(2)
+            traces.append(slopes @ dtrttp(weights.T, uplo="L")[0])
+            pushed = [dspmv(size, 1.0, slope, along, lower=1) for slope in slopes]
+            moves.append(np.vstack([*pushed, diagonal[:, rows] * along]) @ mine.T)
+            precisions[rows] += np.einsum("ij,ij->j", mine, mine)
+            pull[rows] += ours[0]
+        gradient, moved = np.r_[sum(traces), diagonal @ on_diagonal / 2], np.hstack(moves)
+        return Score(gradient, moved @ moved.T, pull / precisions, 1 / precisions)

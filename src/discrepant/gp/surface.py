@@ -14,7 +14,7 @@ from scipy.linalg.lapack import dpstrf
 
 from discrepant.core.arrays import Floats, Integers
 from discrepant.gp.kernel import correlation
-from discrepant.gp.likelihood import Factor
+from discrepant.gp.likelihood import Factors
 
 _ROWS_AT_ONCE = 4096
 
@@ -33,16 +33,19 @@ class Surface:
         has_offset: bool,
         candidates: Integers,
         tolerance: float,
-        noise: Callable[[Floats], Factor],
+        noise: Callable[[Floats], Factors],
     ) -> None:
         """`noise` factorises the noise's covariance with a further diagonal.
 
         Pivots are taken from `candidates` until no variance above `tolerance` is left among them.
+        With no candidates there is no process.
         """
         self.rates, self.kinds, self.exponent = rates, kinds, exponent
         self._has_offset = has_offset
         among = correlation(points[candidates], points[candidates], rates, kinds, exponent)
-        root, order, rank, _ = dpstrf(np.asarray(among, float), tol=tolerance, lower=1)
+        root, order, rank = among, candidates, 0
+        if len(candidates):
+            root, order, rank, _ = dpstrf(np.asarray(among, float), tol=tolerance, lower=1)
         self.pivots = points[candidates[order[:rank] - 1]]
         self._root = np.tril(root[:rank, :rank])
 
@@ -79,6 +82,12 @@ class Surface:
         features = self._features.mean(axis=0, keepdims=True)
         return (features @ self._coefficients).item(), self._variance(features).item()
 
+    def draw_sums(self, weights: Floats, count: int, rng: np.random.Generator) -> Floats:
+        """(draw, sum): draws of sums over the data's rows, with these (sum, row) weights."""
+        white = rng.standard_normal((len(self._coefficients), count))
+        drawn = self._coefficients + _solve(self._precision_root, white, trans="T").T
+        return drawn @ (weights @ self._features).T
+
     def leave_one_out(self) -> tuple[Floats, Floats]:
         """The mean and variance on each row, from all the other rows."""
         whitener, fitted = self._whitener, self._features @ self._coefficients
@@ -104,7 +113,7 @@ class Surface:
 
     def _project(self, near: Floats, prior: Floats, *, offset: float) -> tuple[Floats, Floats]:
         features = _solve(self._root, near.T)
-        leftover = np.maximum(prior - _squares(features), 0)
+        leftover = np.maximum(prior - _squares(features), 0) * (len(self.pivots) > 0)
         constant = np.full((len(near), int(self._has_offset)), offset)
         return np.hstack([features.T, constant]), leftover
 

@@ -1,29 +1,26 @@
 """One screening, from a table's rows to its result."""
 
-from collections.abc import Callable
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from discrepant.core.arrays import Floats
-from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
-from discrepant.screening.field_data import FieldData, field_data
-from discrepant.screening.findings import findings
-from discrepant.screening.methods import DEFAULT_CHANCE, Run, exact_fit
-from discrepant.screening.noise import noise_parts
-from discrepant.screening.priors import InclusionPrior
-from discrepant.screening.problem import NoiseParts, Problem
-from discrepant.screening.request import Options, Request
-from discrepant.screening.result import ScreenResult
-from discrepant.screening.rounding import fits_to_rounding
-from discrepant.screening.runs import note_extrapolation
-from discrepant.screening.starts import best_fit
+from discrepant.screening.inference.landscape import survey
+from discrepant.screening.inference.sampler import Effort
+from discrepant.screening.inference.solution import Report, Solution, solve
+from discrepant.screening.model.priors import DefaultPrior, default_inclusion
+from discrepant.screening.model.unknowns import OFFSET
+from discrepant.screening.posing.field_data import field_data
+from discrepant.screening.posing.pose import Posed, pose
+from discrepant.screening.posing.request import Options, Request
+from discrepant.screening.published.pips import FULL_MODEL_DRAWS, pips
+from discrepant.screening.published.rdvs import rdvs
+from discrepant.screening.results.findings import findings
+from discrepant.screening.results.result import ScreenResult
+from discrepant.screening.simulator.runs import note_extrapolation
 
-_PUBLISHED_RANGE = 0.1, 100.0
-# With replicates the evidence rests on a few settings, among which chance patterns are common.
-_DECAY_WITH_REPLICATES = 0.25
+_CHANCE = {"exact": np.nan, "pips": 0.5, "rdvs": 0.25}
+"""An input's prior chance of being active. NaN stands for the prior on the number of inputs."""
+_LEAST_DRAWS, _MOST_DRAWS = 128, 16_000
 
 
 def analyse(
@@ -34,85 +31,46 @@ def analyse(
     notes: Notes,
     rng: np.random.Generator,
     workers: int | None,
-    report: Callable[[float], None] = lambda share: None,
+    report: Report = lambda share: None,
 ) -> ScreenResult:
-    default = options.method == "exact"
-    data = field_data(frame, request, notes, ranked=default)
-    note_extrapolation(data.predictor, notes)
-    problem = Problem(
-        points=data.points(),
-        kinds=tuple(scale.kind for scale in data.scales.values()),
-        observed=data.observed,
-        predictor=data.predictor,
-        scale=1.0,
-        noise=NoiseParts(),
-        rows=np.arange(len(data.observed)),
+    data = field_data(frame, request, notes, ranked=options.method == "exact")
+    note_extrapolation(data.simulator, notes)
+    posed = pose(data, request, options, notes, rng)
+    problem, optima, settings = posed.problem, posed.optima, options.published
+    chances = np.array(
+        [request.prior_inclusion.get(n, _CHANCE[options.method]) for n in data.names]
     )
-    fitted, shifted = (best_fit(problem, rng, offset=offset) for offset in (False, True))
-    chances = [request.prior_inclusion.get(n, DEFAULT_CHANCE[options.method]) for n in data.names]
-    prior = InclusionPrior(np.array(chances))
+    effort = _effort(options, len(data.observed))
 
-    predict = data.predictor.predict
-    if exact := [s for s in (fitted, shifted) if fits_to_rounding(data.observed, predict(s))]:
-        outcome = exact_fit(problem, exact[0], prior, rng)
-    else:
-        start = shifted if default else fitted
-        if default:
-            residual = problem.residual(start)
-            parts = noise_parts(data, residual - residual.mean(), predict(fitted), notes)
-            problem = replace(problem, scale=float(residual.std()), noise=parts)
-            if parts.settings is not None:
-                prior = InclusionPrior(prior.chances, _DECAY_WITH_REPLICATES)
-        else:
-            problem = replace(problem, scale=_published_scale(data, options, notes))
-        outcome = Run(
-            problem=_with_known_variance(problem, data, start),
-            start=start,
-            options=options,
-            prior=prior,
-            workers=workers,
-            report=report,
-            rng=rng,
-        ).outcome()
-    return findings(
-        data,
-        request,
-        options,
-        outcome,
-        prior=prior,
-        fitted=fitted,
-        notes=notes,
-        rng=rng,
-        workers=workers,
-    )
-
-
-def _published_scale(data: FieldData, options: Options, notes: Notes) -> float:
-    notes.add(
-        f"The method {options.method} is as published: it allows for no offset, outliers, "
-        "replicates or serial noise, and its priors suit outputs of order 1."
-    )
-    spread = float(np.ptp(data.observed))
-    if options.published.scale_output and spread:
-        notes.add(f"For the priors, the output was divided by its range, {spread:.4g}.")
-        return spread
-    if not _PUBLISHED_RANGE[0] <= spread <= _PUBLISHED_RANGE[1]:
-        raise InputError(
-            f"The priors of {options.method} suit outputs of order 1, but the observations span "
-            f"{spread:.3g}. Use the default method, or scale the output with --scale-output "
-            "(in Python, published=Published(scale_output=True))."
+    if posed.fits_exactly:
+        solution = _exact_fit(posed, chances, rng)
+    elif options.method == "pips":
+        solution = pips(problem, chances, optima, effort, rng, report, settings=settings)
+    elif options.method == "rdvs":
+        solution = rdvs(
+            problem, chances, optima, effort, rng, report, settings=settings, workers=workers
         )
-    return 1.0
+    else:
+        outliers = "outliers" in posed.noise.allowed
+        prior = DefaultPrior(problem, default_inclusion(chances), outliers=outliers)
+        solution = solve(problem, prior, optima, effort, rng, report)
+    return findings(data, request, options, posed, solution, notes=notes, rng=rng, workers=workers)
 
 
-def _with_known_variance(problem: Problem, data: FieldData, scores: Floats) -> Problem:
-    predictor, unit = data.predictor, problem.scale**2
-    stated = None if data.uncertainties is None else data.uncertainties**2 / unit
-    typical = predictor.variances_at(predictor.parameters.values(scores)).mean() / unit
-    if stated is not None:
-        typical += np.median(stated) or stated.mean()
-    # A floor keeps the unknown variance, which is measured against it, within the chains' reach.
-    floored = max(float(typical), 1e-10) if typical else 0.0
-    return replace(
-        problem, noise=replace(problem.noise, known_variances=stated, typical_known=floored)
-    )
+def _exact_fit(posed: Posed, chances: np.ndarray, rng: np.random.Generator) -> Solution:
+    """Nothing is left to explain, so no input may be active. The last digit is the noise."""
+    prior = DefaultPrior(posed.problem, default_inclusion(chances), outliers=False)
+    prior.free[:OFFSET] = False
+    landscape = survey(posed.problem, prior, posed.optima, rng)
+    drawn = landscape.approximation(rng)
+    drawn = drawn._replace(diagnosis=drawn.diagnosis._replace(of_inputs=0.0))
+    return Solution(landscape, drawn, drawn.draws.on[..., : len(chances)] * 1.0, is_sampled=False)
+
+
+def _effort(options: Options, rows: int) -> Effort:
+    """The budget is counted in draws, not seconds, so that it cannot change the answer."""
+    cost = max(1.0, min(rows / 150, 2) ** 2, rows / 100)  # larger problems get fewer draws
+    least = FULL_MODEL_DRAWS if options.method == "pips" else _LEAST_DRAWS
+    least = options.min_draws or min(least, options.max_draws or least)
+    most = options.max_draws or max(int(_MOST_DRAWS / cost), 2 * least)
+    return Effort(precision=options.precision, least_draws=least, most_draws=max(least, most))

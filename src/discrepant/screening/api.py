@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from discrepant.core.executor import one_thread
@@ -11,15 +10,16 @@ from discrepant.core.names import Texts, names
 from discrepant.core.notes import Notes
 from discrepant.core.progress import progress_bar
 from discrepant.core.seeds import Seed, seed_number
+from discrepant.io.missing import Missing, MissingOption
 from discrepant.io.ranges import read_ranges
 from discrepant.io.tables import TableSource
 from discrepant.screening.analysis import analyse
+from discrepant.screening.data.censoring import CensoringLimits
 from discrepant.screening.groups import screen_groups
-from discrepant.screening.model import Model
-from discrepant.screening.parameters import Parameters
-from discrepant.screening.priors import Published
-from discrepant.screening.question import Question
-from discrepant.screening.request import Options
+from discrepant.screening.posing.question import Question
+from discrepant.screening.posing.request import Options
+from discrepant.screening.published.settings import Published
+from discrepant.screening.simulator.parameters import Parameters
 
 
 def screen(
@@ -36,6 +36,9 @@ def screen(
     time: str | None = None,
     by: str | None = None,
     uncertainty: str | None = None,
+    noise: Texts | None = None,
+    censored: tuple[float | None, float | None] | None = None,
+    missing: MissingOption | None = None,
     categorical: Texts = (),
     circular: Mapping[str, float] | None = None,
     method: str = "exact",
@@ -69,6 +72,11 @@ def screen(
             date-time column.
         by: Screen each group of rows on its own. Date-times are grouped by day.
         uncertainty: A column of known measurement errors, as standard deviations.
+        noise: The parts of the noise to allow, among "white", "varying", "outliers", "shared" and
+            "serial". By default they are chosen, and a large shared or serial part is a finding.
+        censored: The instrument's limits, `(low, high)`. A reading at one means "this or beyond".
+            Either may be None.
+        missing: Codes that stand for no value, such as `-99`, `"M"` or `{"flow": 0}`.
         categorical: Inputs whose numbers are labels. Text always is.
         circular: The period of each input that wraps round, such as `{"direction": 360}`.
         method: "exact", or the published "pips" or "rdvs".
@@ -80,7 +88,7 @@ def screen(
             the draws of the full model, by default 1,000.
         max_draws: The draws after which a chain gives up. The default falls with the rows.
         seed: The same seed gives the same result, whatever the number of workers.
-        workers: The number of processes; by default one a core.
+        workers: The number of cores, for groups, `rdvs` and large tables; by default all.
         progress: Whether to draw a progress bar on a terminal or in a notebook.
 
     Returns:
@@ -90,6 +98,8 @@ def screen(
     stated = {} if ranges is None else {each.name: each for each in read_ranges(ranges, notes)}
     options = Options(
         method=method,
+        noise=None if noise is None else tuple(part.lower() for part in names(noise)),
+        censored=None if censored is None else CensoringLimits.stated(censored),
         published=published or Published(),
         threshold=threshold,
         precision=precision,
@@ -108,23 +118,14 @@ def screen(
         time=time,
         by=by,
         uncertainty=uncertainty,
+        missing=Missing.stated(missing),
         categorical=names(categorical),
         circular=circular or {},
         prior_inclusion=prior_inclusion,
     ).put_to(data, notes, serial_noise=method == "exact")
     analysis = analyse if by is None else screen_groups
-    workers = workers if _can_travel(request.model, notes) else 1
     rng = np.random.default_rng(options.seed)
     with one_thread(), progress_bar("Screening", show=progress) as report:
         return analysis(
             frame, request, options, notes=notes, rng=rng, workers=workers, report=report
         )
-
-
-def _can_travel(model: Model, notes: Notes) -> bool:
-    try:
-        cloudpickle.dumps(model)
-    except Exception as error:  # whatever the model's own objects choose to raise
-        notes.add(f"The model cannot be sent to other processes ({error}), so one core was used.")
-        return False
-    return True

@@ -6,7 +6,7 @@ from discrepant.report.exhibit import Exhibit
 from discrepant.report.outlines.comparison import input_table
 from discrepant.report.plots.inclusion import comparison_panels
 from discrepant.report.plots.panel import Panel
-from discrepant.screening.compare import Comparison
+from discrepant.screening.results.compare import Comparison
 
 
 def main_panels(result: Comparison) -> list[Panel]:

@@ -10,7 +10,7 @@ from discrepant.report.outlines.grouped import input_table, open_questions, usua
 from discrepant.report.plots.effects import group_curve_panels
 from discrepant.report.plots.inclusion import group_grid_panel, group_panel
 from discrepant.report.plots.panel import Panel
-from discrepant.screening.groups import GroupedScreenResult
+from discrepant.screening.results.grouped import GroupedScreenResult
 
 
 def main_panels(result: GroupedScreenResult) -> list[Panel]:

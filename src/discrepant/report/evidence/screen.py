@@ -9,13 +9,14 @@ from discrepant.report.outlines.screen import (
     estimate,
     group_table,
     input_table,
+    mode_table,
     parameter_table,
 )
 from discrepant.report.plots.chains import posterior_panels, reference_panels, trace_panels
 from discrepant.report.plots.effects import curve_panels, fit_panels, surface_panels
 from discrepant.report.plots.inclusion import inclusion_panels
 from discrepant.report.plots.panel import Panel
-from discrepant.screening.result import ScreenResult
+from discrepant.screening.results.result import ScreenResult
 
 _SMALLEST_INTERACTION = 0.02  # as a share of the discrepancy's variance
 
@@ -64,15 +65,22 @@ def exhibits(result: ScreenResult) -> Iterator[Exhibit]:
     yield Exhibit(
         "Parameters",
         "The values that the data support once the model is allowed to be wrong. The bar is "
-        "a 95% interval, and the dashed line is the least-squares fit.",
+        "the table's 95% interval, and the dashed line is the least-squares fit.",
         posterior_panels(result),
-        [parameter_table(result)],
+        [parameter_table(result), mode_table(result)],
     )
     yield Exhibit(
         "Rival explanations",
         "The most probable sets of mishandled inputs. When several share the probability, the "
         "data do not choose between them.",
-        tables=[_model_table(result)] if (result.models["probability"] >= 0.02).sum() > 1 else [],
+        tables=[_model_table(result)] * bool((result.models["probability"] >= 0.02).sum() > 1)
+        + [_rival_table(result)] * bool(len(result.rivals)),
+    )
+    yield Exhibit(
+        "What was assumed",
+        "The parts of the statistical model. The design decides which are allowed, and the data "
+        "which are there. The share is of the mean square of observed minus model.",
+        tables=[_assumption_table(result)],
     )
     yield Exhibit(
         "The sampler",
@@ -129,5 +137,32 @@ def _model_table(result: ScreenResult) -> Table:
             figures("probability", models["probability"], probability),
             figures("Bayes factor", models["bayes_factor"], number),
             *(figures(n, models[n], number) for n in result.parameters.index[:6] if n in models),
+        ],
+    )
+
+
+def _rival_table(result: ScreenResult) -> Table:
+    rivals = result.rivals
+    return Table(
+        title="Parameters that move the blame",
+        caption="The odds are against the best explanation, and rest mostly on the prior.",
+        columns=[
+            words("from", rivals.index),
+            words("to", rivals["instead"]),
+            *(figures(name, rivals[name], number) for name in rivals.columns[1:8]),
+        ],
+    )
+
+
+def _assumption_table(result: ScreenResult) -> Table:
+    parts = result.assumptions
+    return Table(
+        title="The statistical model",
+        caption="",
+        columns=[
+            words("part", parts.index),
+            figures("probability", parts["probability"].where(parts["allowed"]), probability),
+            figures("share", parts["share"].where(parts["allowed"]).round(3), percent),
+            words("why it is allowed, or not", parts["reason"]),
         ],
     )

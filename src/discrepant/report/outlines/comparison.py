@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from discrepant.core.text import number, probability
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
-from discrepant.screening.compare import Comparison
+from discrepant.screening.results.compare import Comparison
 
 
 def outline(result: Comparison) -> Outline:

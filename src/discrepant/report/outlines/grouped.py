@@ -7,10 +7,10 @@ import pandas as pd
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import number, probability
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, shares_of, words
-from discrepant.report.outlines.screen import CONFIRM
-from discrepant.screening.explanations import inputs_in
-from discrepant.screening.groups import GroupedScreenResult
-from discrepant.screening.verdict import SURE
+from discrepant.report.outlines.screen import CONFIRM, STANDINGS
+from discrepant.screening.results.grouped import GroupedScreenResult
+from discrepant.screening.results.verdict import SURE, ScreenOutcome
+from discrepant.screening.summary.explanations import inputs_in
 
 _USUALLY = 0.5
 _AT_TIMES = 0.2  # well above the share of groups in which an inert input is flagged by chance
@@ -83,6 +83,8 @@ def _standing(result: GroupedScreenResult) -> tuple[Tone, str]:
         return "found", "Discrepancy found"
     if not result.converged:
         return "unsure", "Not converged"
+    if result.outcome != ScreenOutcome.NO_DISCREPANCY:
+        return STANDINGS[result.outcome]
     return ("unsure", "Flags in some groups") if share > 0 else ("clear", "No discrepancy found")
 
 

@@ -8,14 +8,21 @@ import pandas as pd
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import digits_to_part, number, percent, probability, span
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
-from discrepant.screening.result import ScreenResult
-from discrepant.screening.verdict import SURE, is_biased, unresolved_groups
+from discrepant.screening.results.result import ScreenResult
+from discrepant.screening.results.verdict import PILES, SURE, ScreenOutcome, unresolved_groups
 
 CONFIRM = Step(
     "Confirm the repair.",
     "Screen the changed model on the same rows. discrepant.compare sets the two side by side.",
 )
 _MOST_REPAIRS = 2
+STANDINGS: dict[ScreenOutcome, tuple[Tone, str]] = {
+    ScreenOutcome.NOT_CONVERGED: ("unsure", "Not converged"),
+    ScreenOutcome.FLAWED: ("found", "Discrepancy found"),
+    ScreenOutcome.UNEXPLAINED: ("found", "Unexplained structure"),
+    ScreenOutcome.BIASED: ("found", "Constant bias"),
+    ScreenOutcome.NO_DISCREPANCY: ("clear", "No discrepancy found"),
+}
 
 
 def outline(result: ScreenResult) -> Outline:
@@ -28,7 +35,12 @@ def outline(result: ScreenResult) -> Outline:
         names=[result.observed, *result.inputs.index, *result.parameters.index],
         facts=_facts(result),
         steps=list(_steps(result)),
-        tables=[input_table(result), group_table(result), parameter_table(result)],
+        tables=[
+            input_table(result),
+            group_table(result),
+            parameter_table(result),
+            mode_table(result),
+        ],
     )
 
 
@@ -56,10 +68,16 @@ def input_table(result: ScreenResult) -> Table:
             evidence,
             figures("effect", inputs["effect"].where(inputs["inclusion"] >= 0.2), number),
             figures("share", inputs["share"].where(flagged), percent),
-            words("", ["flagged" if each else "" for each in flagged]),
+            words("", [_mark(result, name) for name in inputs.index]),
         ],
         marked=list(flagged),
     )
+
+
+def _mark(result: ScreenResult, name: str) -> str:
+    if name in result.flagged:
+        return "flagged"
+    return "rival" if name in set(result.rivals["instead"]) else ""
 
 
 def group_table(result: ScreenResult) -> Table:
@@ -81,13 +99,28 @@ def parameter_table(result: ScreenResult) -> Table:
     rows = [row for _, row in parameters.iterrows()]
     return Table(
         title="Parameters",
-        caption="The best fit is by least squares, as if the model had no discrepancy.",
+        caption="The mean is of the true value. Run the model with the projected value, which "
+        "brings it closest to reality. The best fit is by least squares.",
         columns=[
             words("parameter", parameters.index),
             figures("mean", rows, lambda row: estimate(row, "mean")),
             figures("95% interval", rows, lambda row: span(row["lower"], row["upper"])),
+            figures("projected", rows, lambda row: estimate(row, "projected")),
             figures("best fit", rows, lambda row: estimate(row, "best_fit")),
             words("", ["" if row["identified"] else "not identified" for row in rows]),
+        ],
+    )
+
+
+def mode_table(result: ScreenResult) -> Table:
+    modes = result.modes if len(result.modes) > 1 else result.modes[:0]
+    return Table(
+        title="Distinct settings that fit",
+        caption="",
+        columns=[
+            words("setting", map(str, modes.index)),
+            figures("probability", modes["probability"], probability),
+            *(figures(name, modes[name], number) for name in modes.columns[1:7]),
         ],
     )
 
@@ -98,17 +131,12 @@ def estimate(row: pd.Series, name: str) -> str:
 
 
 def _standing(result: ScreenResult) -> tuple[Tone, str]:
-    if not result.inputs_converged:
-        return "unsure", "Not converged"
-    if result.fits_exactly:
+    outcome = result.outcome
+    if outcome == ScreenOutcome.NO_DISCREPANCY and result.fits_exactly:
         return "unsure", "Exact fit"
-    if (result.inclusion >= SURE).any() or result.any_discrepancy >= SURE:
-        return "found", "Discrepancy found"
-    if result.flagged or result.any_discrepancy > result.threshold:
+    if outcome == ScreenOutcome.FLAWED and result.any_discrepancy < SURE:
         return "unsure", "Possible discrepancy"
-    if is_biased(result):
-        return "found", "Constant bias"
-    return "clear", "No discrepancy found"
+    return STANDINGS[outcome]
 
 
 def _facts(result: ScreenResult) -> list[Fact]:
@@ -147,13 +175,14 @@ def _steps(result: ScreenResult) -> Iterator[Step]:
             f"Look at {listing(group, most=5)} together.",
             "These data can hardly tell them apart. Measurements that vary one alone would.",
         )
-    if not (result.flagged or groups) and result.any_discrepancy > result.threshold:
+    yield from _on_unexplained(result)
+    if result.outcome == ScreenOutcome.FLAWED and not (result.flagged or groups):
         yield Step(
             "Gather more rows.",
             f"There is a hint of a flaw, most of all along {result.inclusion.idxmax()}, but too "
             "little to act on.",
         )
-    if is_biased(result) and not result.flagged:
+    if result.outcome == ScreenOutcome.BIASED:
         yield Step(
             "Look for a constant term.",
             f"The observations lie {number(abs(result.offset['mean']))} "
@@ -171,11 +200,31 @@ def _steps(result: ScreenResult) -> Iterator[Step]:
             "A flagged input may be standing in for a cause that was not measured.",
         )
         yield CONFIRM
-    elif result.inputs_converged and result.any_discrepancy <= result.threshold:
+    elif result.outcome == ScreenOutcome.NO_DISCREPANCY:
         yield Step(
             "Use the model within the range of these data.",
             f"Nothing was found in {counted(result.rows_used, 'row')}. A flaw smaller than the "
             "noise, or along an input that was not offered, would not show.",
+        )
+
+
+def _on_unexplained(result: ScreenResult) -> Iterator[Step]:
+    if "serial" in result.unexplained:
+        yield Step(
+            "Find what drifts.",
+            "Offer it as an input. If it is the instrument, say so with --noise white,serial.",
+        )
+    if "shared" in result.unexplained:
+        yield Step(
+            "Find what differs between the settings.",
+            "It may be a flaw too irregular for so few to show. If each was only set up a little "
+            "wrong, say so with --noise white,shared.",
+        )
+    if result.unexplained.keys() & set(PILES):
+        yield Step(
+            "Say whose limit it is.",
+            "For the instrument's, give --censored LOW:HIGH. For the system's, put min or max in "
+            "the model. To take the readings as they are, give --censored=:",
         )
 
 

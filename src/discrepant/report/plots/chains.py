@@ -22,7 +22,7 @@ from discrepant.report.plots.style import (
     name_rows,
     rows_height,
 )
-from discrepant.screening.result import ScreenResult
+from discrepant.screening.results.result import ScreenResult
 
 _TRACE_POINTS = 400
 _CHAIN_COLOURS = MODEL, DOUBT, "#009e73", "#cc79a7"

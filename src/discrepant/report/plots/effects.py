@@ -27,8 +27,8 @@ from discrepant.report.plots.style import (
     name_rows,
     tick_dates,
 )
-from discrepant.screening.groups import GroupedScreenResult
-from discrepant.screening.result import ScreenResult
+from discrepant.screening.results.grouped import GroupedScreenResult
+from discrepant.screening.results.result import ScreenResult
 
 _FEW_LEVELS = 8
 

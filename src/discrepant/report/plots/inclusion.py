@@ -24,9 +24,9 @@ from discrepant.report.plots.style import (
     name_rows,
     rows_height,
 )
-from discrepant.screening.compare import Comparison
-from discrepant.screening.groups import GroupedScreenResult
-from discrepant.screening.result import ScreenResult
+from discrepant.screening.results.compare import Comparison
+from discrepant.screening.results.grouped import GroupedScreenResult
+from discrepant.screening.results.result import ScreenResult
 
 _MOST_ROWS = 60
 

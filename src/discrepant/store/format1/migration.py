@@ -11,9 +11,10 @@ from typing import Any
 from discrepant.calibration.matching.result import ConstrainResult
 from discrepant.core.result import Result
 from discrepant.ensemble.result import CheckResult
-from discrepant.screening.compare import Comparison
-from discrepant.screening.groups import GroupedScreenResult
-from discrepant.screening.result import ScreenResult
+from discrepant.screening.results.compare import Comparison
+from discrepant.screening.results.grouped import GroupedScreenResult
+from discrepant.screening.results.result import ScreenResult
+from discrepant.store.format1.screen import screen_fields
 
 type OldFields = dict[str, Any]
 
@@ -29,7 +30,7 @@ def _constrain(old: OldFields) -> ConstrainResult:
 
 
 def _screen(old: OldFields) -> ScreenResult:
-    return ScreenResult(**old)
+    return ScreenResult(**old | screen_fields(old))
 
 
 def _grouped_screen(old: OldFields) -> GroupedScreenResult:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from discrepant.screening.compare import Comparison
-from discrepant.screening.groups import GroupedScreenResult
-from discrepant.screening.result import ScreenResult
+from discrepant.screening.results.compare import Comparison
+from discrepant.screening.results.grouped import GroupedScreenResult
+from discrepant.screening.results.result import ScreenResult
 from discrepant.store.labelled import ArvizGroups, Columns, Matrix, Vector
 from discrepant.store.layouts.common import ResultLayout, layout
 from discrepant.store.parts import Array, Compound, Converted, Each, Scalar, Text, TextList, pure
@@ -37,7 +37,8 @@ _FIT: Compound[dict[str, Any]] = Compound(
             load=lambda kinds: tuple(kinds.tolist()),
         ),
         "exponent": Scalar(pure("power of the distance in the correlation")),
-        "robust": Scalar("whether there is an offset, and Student-t noise"),
+        "has_offset": Scalar("whether a constant is added to the discrepancy"),
+        "tail": Scalar(pure("standard deviations that hold 95% of the white noise")),
         "block_rows": Array(["block", "place"], "the rows of each block of the likelihood"),
         "block_own": Array(["block", "place"], "whether the block scores that row"),
         "times": Array(["row"], "each row's time, for serial noise"),
@@ -45,10 +46,11 @@ _FIT: Compound[dict[str, Any]] = Compound(
         "features": Array(["row", "feature"], pure("what the noise's size may vary with")),
         "shuffled": Array(["row"], "the rows in a random order"),
         "rates": Array(["draw", "input"], pure("minus the log of rho")),
-        "variances": Array(["draw"], "the discrepancy's variance, in the output's units squared"),
-        "levels": Array(["draw", "level"], "white, replicate and serial variance; serial range"),
-        "slopes": Array(["draw", "slope"], pure("slopes of the noise's log variance")),
-        "white": Array(["draw", "row"], pure("white-noise variance over the discrepancy's")),
+        "has_signal": Array(["draw"], "whether there is a discrepancy"),
+        "variances": Array(["draw"], "the unit of variance, in the output's units squared"),
+        "levels": Array(["draw", "level"], "white, shared and serial variance; serial range"),
+        "white": Array(["draw", "row"], pure("white-noise variance over the unit")),
+        "slopes": Array(["draw", "part", "slope"], pure("slopes of each noise's log size")),
         "residuals": Array(["draw", "row"], f"observed minus model{_SIZE}"),
         "parameters": Each(Array(["draw"], "value of the parameter")),
     },
@@ -78,7 +80,7 @@ _FITTED: Compound[dict[str, Any]] = Compound(
         "fit": _FIT,
         "scales": Each(_SCALE),
         "model": _MODEL,
-        "columns": Each(Array(["row"], "a column that the model reads")),
+        "columns": Each(Array(["call_row"], "a column that the model reads")),
         "best_fit": Each(Scalar("least-squares value of the parameter")),
         "predicted": Array(["row"], f"the model at its best fit{_SIZE}"),
         "uncertainty": Text(),
@@ -88,9 +90,15 @@ _FITTED: Compound[dict[str, Any]] = Compound(
             {
                 "chances": Array(["input"], pure("stated prior probability of being active")),
                 "decay": Scalar(pure("prior odds of one more active input")),
+                "first": Scalar(pure("further factor on the odds of the first")),
             },
         ),
         "active": Array(["chain", "step", "input"], pure("probability of being active")),
+        "compared": Array(["row"], "each row's place in those columns"),
+        "projected": Each(Array(["setting"], "a value to run the model with")),
+        "reach": Scalar(pure("usual distance from a row to its nearest neighbour")),
+        "error": Scalar(f"root mean square error of the best fit{_SIZE}"),
+        "utc_offset": Scalar("hours by which the data's clock is ahead of UTC; NaN if not known"),
     },
 )
 
@@ -113,6 +121,25 @@ SCREEN: ResultLayout[ScreenResult] = layout(
             }
         ),
         "any_discrepancy": Scalar(pure("probability that the discrepancy depends on any input")),
+        "assumptions": Columns(
+            {
+                "allowed": "whether the statistical model has this part",
+                "probability": pure("probability that it is there"),
+                "share": pure("its share of the residual's mean square"),
+                "reason": "why it is allowed or not",
+            }
+        ),
+        "unexplained": Each(Scalar("what the model misses and no input explains")),
+        "rivals": Columns(
+            {
+                "instead": "the input blamed instead",
+                "odds": pure("posterior odds against the best"),
+            },
+            others="value of the parameter under this explanation",
+        ),
+        "modes": Columns(
+            {"probability": pure("probability of this setting")}, "mean of the parameter there"
+        ),
         "groups": Columns({"at_least_one": pure("probability that one or more is active")}),
         "models": Columns(
             {
@@ -122,7 +149,14 @@ SCREEN: ResultLayout[ScreenResult] = layout(
             others="mean of the parameter under this set",
         ),
         "parameters": Columns(
-            _INTERVAL | {"best_fit": "least-squares value", "identified": "whether the data fix it"}
+            _INTERVAL
+            | {
+                "best_fit": "least-squares value",
+                "identified": "whether the data fix it",
+                "projected": "value to run the model with",
+                "projected_lower": "lower end of its 95% interval",
+                "projected_upper": "upper end of its 95% interval",
+            }
         ),
         "sums": Columns(_INTERVAL),
         "offset": Vector(f"the discrepancy averaged over the rows{_SIZE}"),

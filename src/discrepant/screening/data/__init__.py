@@ -1,0 +1,1 @@
+"""What can be told from columns alone: roles, scales, copies, replicates, order and limits."""

@@ -1,0 +1,1 @@
+"""The search for the posterior's modes, and sampling from it."""

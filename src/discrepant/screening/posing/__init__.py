@@ -1,0 +1,1 @@
+"""From the user's question and table to a problem of plain arrays."""

@@ -1,0 +1,1 @@
+"""The methods `pips` and `rdvs`: other priors on the same likelihood."""

@@ -1,0 +1,1 @@
+"""The model under test, in whatever form it comes, behind one interface."""

@@ -1,0 +1,1 @@
+"""From draws to numbers: effects, parameters, errors and predictions."""
