@@ -64,7 +64,7 @@ class Case:
     has_design: bool = True
     real: Callable | None = None
     flaw: str = "patch"
-    trials: int = 300
+    trials: int = 200
     """Data sets with a right model."""
 
 
@@ -147,8 +147,8 @@ def grouped_cases() -> Iterator[Case]:
         "40 settings x 3 to 6, shuffled": {"plan": uneven, "weather": 0.2},
         "Saltelli, 40 x 7": {"plan": saltelli},
     }.items():
-        yield exact(f"{name}, with the design", trials=300, **how)
-        yield exact(f"{name}, without", trials=300, has_design=False, **how)
+        yield exact(f"{name}, with the design", trials=200, **how)
+        yield exact(f"{name}, without", trials=200, has_design=False, **how)
     yield erring("24 settings x 10, error 0.1", 0.1, plan=replicated, noise=lambda v, z: v + z / 10)
 
 

@@ -201,3 +201,11 @@ def test_an_error_that_blinds_the_test_is_remarked_on(check, rng):
     assert "blind in 0 and 1" in check(members, [1, 1.1], error="50%").verdict
     assert check(members, [1, 1.1], error="50%obs").rejected
     assert not check(members, [10, 10], error="10%").blind
+
+
+def test_a_flood_in_a_desert_is_seen(check, rng):
+    members = rng.lognormal(0, 1, (400, 2, 3)) * [[1, 1, 1], [1, 1, 1e-4]]
+    observed = np.median(members, axis=0)
+    assert np.isfinite(check(members, observed).outputs.detectable_miss).all()
+    observed[1, 2] = 1.5
+    assert check(members, observed).cells.verdict[1, 2] == "inconsistent"

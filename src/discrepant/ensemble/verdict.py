@@ -64,7 +64,7 @@ def what_could_be_seen(outputs: pd.DataFrame) -> list[str]:
     else:
         scale = np.hypot(outputs["spread"], outputs["error"])
         ratio = (outputs["detectable_miss"] / scale).where(scale > 0, 0).median()
-        sizes = f"{ratio:.1f} times its spread and error together"
+        sizes = f"{number(ratio, 2)} times its spread and error together"
     return [f"In any one {unit}, it could have seen a miss of about {sizes}."]
 
 

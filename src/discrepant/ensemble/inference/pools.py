@@ -74,12 +74,11 @@ class Source:
         scores, centre, sd = _centred(observed, members, weights, self.unit)
         scale, powers = np.maximum(sd, self.floor), None
         scores *= (self.unit / np.where(scale > 0, scale, 1)).astype(np.float32)
-        if len(self.near):
-            powers = Powers.fitted(observed, members, self.near, self._noise)
+        if len(near := self.near[sd[self.near] > self.floor[self.near]]):
+            powers = Powers.fitted(observed, members, near, self._noise)
             if len(at := powers.cells):
                 own = weights if weights.ndim == 1 else weights[:, at]
-                bent, centre[at], bent_sd = _centred(powers(observed), powers(members), own, 1.0)
-                scale[at] = bent_sd * scale[at] / sd[at]
+                bent, centre[at], scale[at] = _centred(powers(observed), powers(members), own, 1.0)
                 scores[:, at] = bent / scale[at].astype(np.float32)
         if weights.ndim == 2:
             _borrow_missing(scores, weights > 0, rng)
