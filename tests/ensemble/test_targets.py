@@ -45,7 +45,9 @@ def sizes(problem):
 
 def test_each_row_has_its_own_file_extent_and_error(runs, tmp_path):
     (tmp_path / "targets.csv").write_text(TARGETS)
-    problem = prepare(runs, None, targets=tmp_path / "targets.csv", error=2, workers=1)
+    problem = prepare(
+        runs, None, targets=tmp_path / "targets.csv", error=2, missing="t=0", workers=1
+    )
     assert [block.name for block in problem.blocks] == ["rain", "t 850 hPa", "t", "a"]
     expected = [
         2 * runs.a.mean("lon"),
@@ -86,6 +88,7 @@ def test_targets_of_a_table_are_values_or_columns(check, table, usual):
         ({"levels": "5 km"}, {}, r"it has plev \(Pa\)"),
         ({"regions": "Sahel"}, {}, "NAME=SOUTH:NORTH"),
         ({}, {"variables": "t"}, "leave out --var"),
+        ({}, {"missing": "x=0"}, "no variable 'x'"),
         ({}, {"error": {"x": 1}}, "no variable 'x'"),
     ],
 )

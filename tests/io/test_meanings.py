@@ -1,5 +1,7 @@
 """What a table declares is honoured, and what it leaves open is settled only if it can be."""
 
+import zipfile
+
 import openpyxl
 import pandas as pd
 import pyarrow as pa
@@ -156,3 +158,23 @@ def test_a_far_cell_is_refused_before_the_sheet_is_loaded(read, tmp_path):
     book.save(tmp_path / "book.xlsx")
     with pytest.raises(InputError, match="3,000 rows and 1,000 columns"):
         read(tmp_path / "book.xlsx")
+
+
+@pytest.mark.parametrize(("gap", "rows"), [(1, 3), (1500, None)])
+def test_a_far_cell_in_an_open_document(read, tmp_path, gap, rows):
+    cell = '<table:table-cell office:value-type="float" office:value="1.5"/>'
+    blank = f'<table:table-cell table:number-columns-repeated="{gap}"/>'
+    lines = [(2, cell), (gap, blank), (1, blank + cell), (1_000_000, blank)]
+    sheet = "".join(
+        f'<table:table-row table:number-rows-repeated="{count}">{cells}</table:table-row>'
+        for count, cells in lines
+    )
+    with zipfile.ZipFile(tmp_path / "book.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="S">{sheet}</table:table>')
+    if rows:
+        assert len(read(tmp_path / "book.ods")) == rows
+    else:
+        with pytest.raises(InputError, match="1,503 rows and 1,501 columns"):
+            read(tmp_path / "book.ods")

@@ -70,6 +70,11 @@ class Missing:
         keys = {name_key(each.name) for each in self._statements if each.name}
         return [name for name in names if name_key(name) in keys] if keys else []
 
+    def for_names(self, names: Iterable[str]) -> Self:
+        """Without what was said of other variables."""
+        keys = {"", *map(name_key, names)}
+        return type(self)(tuple(each for each in self._statements if name_key(each.name) in keys))
+
     def by_name(self) -> Self:
         """Only what was said of named variables, which is safe to apply to any column."""
         return type(self)(tuple(each for each in self._statements if each.name), False)
@@ -166,6 +171,8 @@ def _stands_apart(code: float, others: Floats) -> bool:
 
 
 def _statements(given: Any, name: str) -> list[_Statement]:
+    if isinstance(given, Missing):
+        return list(given._statements)
     if isinstance(given, Mapping):
         return [each for key, codes in given.items() for each in _statements(codes, str(key))]
     if isinstance(given, str):

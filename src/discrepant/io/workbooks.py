@@ -1,6 +1,5 @@
 """The rows of a spreadsheet, from the one sheet that can be meant."""
 
-import re
 import zipfile
 from collections.abc import Iterator
 from itertools import islice
@@ -12,12 +11,10 @@ from discrepant.core.errors import InputError, listing, refuse_above, unknown_na
 from discrepant.core.notes import Notes
 from discrepant.io.columns import as_label, match_names
 from discrepant.io.layout import SAMPLE_ROWS, Row, likeness
+from discrepant.io.sheet_extents import refuse_far_cells
 from discrepant.io.spellings import is_value
 
 SUFFIXES = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
-
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
-_SMALL_SHEET = 2_000_000
 
 
 def split_sheet(path: Path) -> tuple[Path, str]:
@@ -43,7 +40,7 @@ def sheet_rows(
         return likeness(top, expected)[0], min(with_values, 2)
 
     try:
-        _refuse_far_cells(path, max_cells)
+        refuse_far_cells(path, max_cells)
         with calamine.CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names
             if sheet and not (named := match_names([sheet], names)):
@@ -66,35 +63,3 @@ def sheet_rows(
             return rows(best[0])
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path.name} cannot be read as a workbook: {error}.") from None
-
-
-def _refuse_far_cells(path: Path, max_cells: int) -> None:
-    """Calamine holds a sheet as a full rectangle, so one stray cell could exhaust the memory."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        for part in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
-            filled, height, width = 0, 0, 0
-            for cells in _cell_addresses(archive, part):
-                filled += len(cells)
-                height = max(height, *(int(row) for _, row in cells))
-                width = max(width, *map(_column_number, {letters for letters, _ in cells}))
-                refuse_above(max_cells, filled, f"cells in {path.name}")
-            if height * width > max(_SMALL_SHEET, 20 * filled):
-                raise InputError(
-                    f"A sheet of {path.name} has {filled:,} cells spread over {height:,} rows and "
-                    f"{width:,} columns. Delete those that lie far from the table."
-                )
-
-
-def _cell_addresses(archive: zipfile.ZipFile, part: str) -> Iterator[list[tuple[bytes, bytes]]]:
-    with archive.open(part) as stream:
-        rest = b""
-        while block := stream.read(2**20):
-            text, _, rest = (rest[-1000:] + block).rpartition(b">")
-            if cells := _FILLED_CELL.findall(text + b">"):
-                yield cells
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(reversed(letters)))

@@ -18,6 +18,8 @@ from discrepant.ensemble.data.targets import Target, read_targets
 from discrepant.ensemble.errors.specs import ErrorSpec, error_specs, specs_for
 from discrepant.fields.unit_matching import check_overrides, parse_overrides
 from discrepant.fields.units import conversion
+from discrepant.io.missing import Missing
+from discrepant.io.quantities import names_in
 
 type Specs = dict[str | None, ErrorSpec]
 type Reader = Callable[[Any, ComparisonOptions, Specs], Reading]
@@ -44,6 +46,7 @@ def read_with_targets(
     errors = dict(zip(names, specs_for(error_specs(options.get("error")), names), strict=True))
     check_overrides(parse_overrides(options.get("units")), names, "the targets")
     check_overrides(parse_overrides(options.get("obs_units")), names, "the targets")
+    Missing.stated(options.get("missing")).check_names(_names_used(targets), "the targets")
     contents = cache(lambda: Contents.of(ensemble))
 
     def shared(target: Target) -> tuple[object, ...]:
@@ -67,6 +70,10 @@ def read_with_targets(
             more = " or just below" * (len(rows) > 1)
             raise InputError(f"On {rows[0].where}{more}: {error}") from None
     return _combined(readings, notes)
+
+
+def _names_used(rows: list[Target]) -> list[str]:
+    return names_in(text for row in rows for text in (row.formula, row.obs_variable, row.variable))
 
 
 def _obs_name(target: Target, form: Form) -> str:
@@ -108,7 +115,7 @@ def _variables(rows: list[Target], form: Form, options: ComparisonOptions) -> Co
         "obs_variables": [name for row in rows if (name := _obs_name(row, form))],
         "units": units(options.get("units"), [row.units for row in rows]),
         "obs_units": units(options.get("obs_units"), [row.obs_units for row in rows]),
-        "missing": [each for each in (options.get("missing"), codes) if each is not None],
+        "missing": [Missing.stated(options.get("missing")).for_names(_names_used(rows)), codes],
     }
 
 
