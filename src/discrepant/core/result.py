@@ -3,6 +3,7 @@
 import platform
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -17,9 +18,12 @@ lazy from discrepant.report.terminal import as_text
 lazy from discrepant.store.folder import save
 
 
+_version = cache(version)  # each look-up parses a package's whole description
+
+
 def _versions() -> dict[str, str]:
     packages = "discrepant", "numpy", "scipy", "pandas", "xarray"
-    return {"python": platform.python_version()} | {name: version(name) for name in packages}
+    return {"python": platform.python_version()} | {name: _version(name) for name in packages}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

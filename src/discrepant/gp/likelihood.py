@@ -136,9 +136,12 @@ class Factors:
         return white
 
     def whitener(self) -> Any:
-        """The sparse matrix that whitens for the first member."""
+        """The matrix that whitens for the first member. With several blocks it is sparse."""
+        is_dense = len(self.blocks.rows) == 1
         if not self.lowers:
-            return diags_array(self.diagonals[0] ** -0.5, format="csr")
+            return (np.diag if is_dense else diags_array)(self.diagonals[0] ** -0.5)
+        if is_dense:
+            return dtrtri(self.lowers[0][0], lower=1)[0]
         rows, own = self.blocks.rows, self.blocks.own
         inverses = (dtrtri(lower, lower=1)[0] for lower in self.lowers[0])
         entries = np.concatenate([block[mine] for block, mine in zip(inverses, own, strict=True)])

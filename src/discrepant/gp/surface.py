@@ -93,7 +93,7 @@ class Surface:
         whitener, fitted = self._whitener, self._features @ self._coefficients
         own = _solve(self._precision_root, self._features.T)
         through_noise = _solve(self._precision_root, (whitener.T @ self._white).T)
-        noise_precision = whitener.power(2).sum(axis=0)
+        noise_precision = (whitener * whitener).sum(axis=0)
         # The diagonal of the inverse covariance, and that inverse times the values.
         inverse = noise_precision - _squares(through_noise)
         inverse = np.maximum(inverse, 1e-14 * noise_precision)
