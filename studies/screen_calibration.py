@@ -1,38 +1,43 @@
-"""Simulation-based calibration of the default sampler, with a broken move as the control.
+"""Simulation-based calibration of the default (Talts and others, 2018).
 
-On data drawn from the prior, a true value's rank among the posterior's draws is uniform, and of
-the inputs given an inclusion probability p, a share p is active.
+Each data set is drawn from the prior, with every part of the noise, and its lowest readings are
+censored. A true value's rank among the posterior's draws must then be uniform.
 """
 
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
-from discrepant.screening.methods import Run
-from discrepant.screening.moves import Walker
-from discrepant.screening.starts import best_fit
 from scipy.stats import chisquare
 
-from discrepant.screening.model.priors import InclusionPrior, Published
-from discrepant.screening.posing.request import Options
+from discrepant.screening.inference.least_squares import find_optima
+from discrepant.screening.inference.proposal import Proposal
+from discrepant.screening.inference.sampler import Draws, Effort
+from discrepant.screening.inference.solution import solve
+from discrepant.screening.model.unknowns import OFFSET, States
 from studies._common import print_table, replicate
-from studies._prior import INPUTS, draw_from_prior
+from studies._prior import INPUTS, design, draw, prior_of
 from studies._screening import PRECISION
 
-ROWS, DATA_SETS, CONTROL_DATA_SETS = 30, 400, 200
+ROWS, DATA_SETS, CONTROL_DATA_SETS = 24, 400, 60
+FLOOR = -1.0
 KEPT, BINS = 19, 5
 QUANTITIES = [
     "active inputs",
+    "parts that are on",
     "rate of x1",
     "slope of the noise's size",
-    "white noise",
-    "replicate share",
-    "serial share",
+    "white variance",
+    "discrepancy's variance",
+    "shared variance",
+    "serial variance",
     "serial range",
-    "parameter",
+    "first parameter",
+    "second parameter",
 ]
 
 
@@ -47,7 +52,7 @@ def main() -> None:
     sound = replicate(partial(trial, broken=False), DATA_SETS)
     broken = replicate(partial(trial, broken=True), CONTROL_DATA_SETS)
     print_table(
-        f"Chi-square p-values of uniform ranks; below {0.05 / len(QUANTITIES):.3f} fails",
+        f"Chi-square p-values of uniform ranks; below {0.05 / len(QUANTITIES):.4f} fails",
         (
             {"quantity": name, "sampler": f"{ours:.2g}", "broken control": f"{control:.2g}"}
             for name, ours, control in zip(
@@ -60,48 +65,34 @@ def main() -> None:
 
 
 def trial(rng: np.random.Generator, *, broken: bool) -> Trial:
-    truth = draw_from_prior(rng, ROWS)
-    run = Run(
-        problem=truth.problem,
-        start=best_fit(truth.problem, rng, offset=True),
-        options=Options(
-            method="exact",
-            published=Published(),
-            threshold=0.5,
-            precision=PRECISION,
-            min_draws=None,
-            max_draws=1000,
-            seed=0,
-        ),
-        prior=InclusionPrior(np.full(INPUTS, np.nan)),
-        workers=1,
-        report=lambda share: None,
-        rng=rng,
-    )
-    # The broken birth forgets its proposal's density.
-    with (
-        mock.patch.object(Walker, "_log_birth_density", return_value=0.0)
-        if broken
-        else nullcontext()
-    ):
-        sample = run.outcome().sample
-    drawn = quantities(sample.draws.positions, sample.draws.on).reshape(-1, len(QUANTITIES))
+    problem = design(ROWS, rng)
+    # Choosing data sets by what they show leaves each one's posterior as it is.
+    while np.mean((truth := draw(problem, rng)).readings < FLOOR) > 0.5:
+        continue
+    observed = truth.readings[0].clip(min=FLOOR)
+    problem = replace(problem, observed=observed, censored=-1 * (observed == FLOOR))
+    prior, effort = prior_of(problem), Effort(precision=PRECISION, least_draws=128, most_draws=2000)
+    optima = find_optima(problem.simulator, observed, problem.censored, rng)
+
+    def forgetful(self: Proposal, states: States) -> np.ndarray:
+        """The control takes the proposal's density of the switches and coordinates for flat."""
+        return self.log_others(states)
+
+    with mock.patch.object(Proposal, "log_joint", forgetful) if broken else nullcontext():
+        effort = replace(effort, most_draws=128) if broken else effort
+        solution = solve(problem, prior, optima, effort, rng, lambda share: None)
+
+    def quantities(of: Draws | States) -> np.ndarray:
+        live = np.where(prior.live(of.on), of.positions, -99)
+        counts = of.on[..., :INPUTS].sum(axis=-1), of.on[..., OFFSET:].sum(axis=-1)
+        columns = np.stack(counts, axis=-1), live[..., [0, INPUTS]], live[..., -5:], of.scores
+        return np.concatenate(columns, axis=-1).reshape(-1, len(QUANTITIES))
+
+    drawn, true = quantities(solution.sample.draws), quantities(truth)
     kept = drawn[np.linspace(0, len(drawn) - 1, KEPT).astype(int)]
-    true = quantities(truth.position, truth.on)
     ranks = (kept < true).sum(axis=0) + rng.integers((kept == true).sum(axis=0) + 1)
-    return Trial(
-        ranks, sample.activity.inclusion(), truth.on[:INPUTS], sample.diagnosis.shortfall <= 1
-    )
-
-
-def quantities(position: np.ndarray, on: np.ndarray) -> np.ndarray:
-    columns = [
-        on[..., :INPUTS].sum(axis=-1),
-        np.exp(position[..., 0]) * on[..., 0],
-        position[..., INPUTS] * on[..., INPUTS],
-        *np.moveaxis(position[..., -5:], -1, 0),
-    ]
-    return np.stack(columns, axis=-1)
+    converged = solution.sample.diagnosis.shortfall <= 1
+    return Trial(ranks, solution.chances.mean(axis=(0, 1)), truth.on[0, :INPUTS], converged)
 
 
 def p_values(trials: list[Trial]) -> list[float]:

@@ -1,48 +1,78 @@
-"""The nearest-neighbour likelihood against the dense one, on 1,000 rows."""
+"""Above 400 rows the default approximates. Here it stands beside the dense, sampled posterior."""
 
 import time
-from contextlib import nullcontext
 from typing import Any
 from unittest import mock
+
+import numpy as np
 
 import discrepant
 from discrepant.examples import photovoltaic
 from discrepant.examples.screening_cases import CASES
-from discrepant.gp.blocks import one_block
+from discrepant.screening.inference import landscape, solution
 from studies._common import print_table
+from studies._designs import Experiment, scattered
 
-ROWS = 1000
+ROWS = 450
 
 
 def main() -> None:
-    columns = {"observed": "observed", "predicted": "predicted"}
-    problems = {
-        name: {"data": case.draw(rows=ROWS), **columns}
-        for name, case in CASES.items()
-        if not name.startswith("ten")
-    }
-    problems["the built-in plant, with serial noise"] = {
-        "data": photovoltaic.measure(21, minutes=15).head(ROWS),
-        "observed": "power",
-        "model": photovoltaic.MODEL,
-        "parameters": photovoltaic.PARAMETERS,
-    }
-    print_table("Flags", (compare(*problem) for problem in problems.items()))
+    print_table(f"{ROWS} rows", (row(name, arguments) for name, arguments in cases().items()))
 
 
-def compare(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    dense = mock.patch(
-        "discrepant.screening.warm_up.nearest_neighbour_blocks", return_value=one_block(ROWS)
-    )
-    row, inclusions, seconds = {"case": name}, [], []
-    for likelihood, context in {"nearest neighbours": nullcontext(), "dense": dense}.items():
+def cases() -> dict[str, dict[str, Any]]:
+    def made(flaw: float, **changes: Any) -> dict[str, Any]:
+        experiment = Experiment(scattered(ROWS, 3), **changes)
+        return experiment(np.random.default_rng(0), flaw) | {"observed": "observed"}
+
+    five = CASES["five-wrong-input"]
+    return {
+        "a right model": made(0),
+        "a flaw of a quarter of the noise": made(0.25),
+        "a flaw of half the noise, and Student's t noise": made(
+            0.5, errors=lambda rng, rows: rng.standard_t(3, rows)
+        ),
+        "a right model, a third censored": made(
+            0,
+            recorded=lambda table: table.assign(observed=table["observed"].clip(lower=1.67)),
+            options={"censored": (1.67, None)},
+        ),
+        "five-wrong-input": {
+            "data": five.draw(rows=ROWS),
+            "observed": "observed",
+            "inputs": five.names,
+            "model": five.model,
+            "parameters": dict.fromkeys(five.parameters, (0, 1)),
+        },
+        "the built-in plant, with serial noise": {
+            "data": photovoltaic.measure(10, minutes=15).head(ROWS),
+            "observed": "power",
+            "inputs": photovoltaic.INPUTS,
+            "model": photovoltaic.MODEL,
+            "parameters": photovoltaic.PARAMETERS,
+        },
+    }
+
+
+def row(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    def timed() -> tuple[Any, float]:
         start = time.process_time()
-        with context:
-            result = discrepant.screen(**arguments, precision=0.1, min_draws=20, workers=1)
-        row[likelihood] = ", ".join(sorted(result.flagged))
-        inclusions.append(result.inclusion)
-        seconds.append(time.process_time() - start)
-    return row | {
-        "largest gap in inclusion": float((inclusions[0] - inclusions[1]).abs().max()),
-        "times as fast": f"{seconds[1] / seconds[0]:.1f}",
+        return discrepant.screen(**arguments, workers=1), time.process_time() - start
+
+    quick, seconds = timed()
+    with (
+        mock.patch.object(landscape, "DENSE_ROWS", ROWS),
+        mock.patch.object(solution, "DENSE_ROWS", ROWS),
+    ):
+        exact, exact_seconds = timed()
+    ours, theirs = quick.parameters, exact.parameters
+    width = theirs["upper"] - theirs["lower"]
+    ends = (ours[["lower", "upper"]] - theirs[["lower", "upper"]]).abs()
+    return {
+        "case": name,
+        "approximate": ", ".join(sorted(quick.flagged)) or quick.outcome,
+        "exact": ", ".join(sorted(exact.flagged)) or exact.outcome,
+        "largest gap in inclusion": float((quick.inclusion - exact.inclusion).abs().max()),
+        "in an interval's end, over its width": float((ends.max(axis=1) / width).max()),
+        "times as fast": f"{exact_seconds / seconds:.0f}",
     }

@@ -102,12 +102,12 @@ def confounded() -> dict[str, Any]:
     outcomes = pd.DataFrame(replicate(blame, 100))
     return {
         "data sets": len(outcomes),
-        "one input alone above 0.9": int(outcomes["alone"].sum()),
+        "verdicts that blame one input alone": int(outcomes["alone"].sum()),
         "least probability of at least one": outcomes["either"].min(),
     }
 
 
 def blame(rng: np.random.Generator) -> dict[str, Any]:
     result = screen_case(CONFOUNDED, rng, calibrated=True)
-    low, high = sorted(result.inclusion[["x1", "x2"]])
-    return {"alone": high > 0.9 and low < 0.5, "either": result.at_least_one("x1", "x2")}
+    alone = len(result.flagged) == 1 and not result.verdict.startswith("At least one of x1 and x2")
+    return {"alone": alone, "either": result.at_least_one("x1", "x2")}
