@@ -17,7 +17,6 @@ lazy from discrepant.report.page import notebook_fragment
 lazy from discrepant.report.terminal import as_text
 lazy from discrepant.store.folder import save
 
-
 _version = cache(version)  # each look-up parses a package's whole description
 
 

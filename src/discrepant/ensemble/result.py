@@ -9,6 +9,7 @@ import xarray as xr
 
 from discrepant.core.errors import listing
 from discrepant.core.result import Result
+from discrepant.ensemble.cells import as_one_dataset, as_one_table
 from discrepant.ensemble.data.mistakes.wording import about_mistakes, as_option, mistake_table
 from discrepant.ensemble.verdict import (
     CheckOutcome,
@@ -104,15 +105,7 @@ class CheckResult(Result):
     @property
     def cells(self) -> xr.Dataset:
         """`fields` as one Dataset. Several variables lie along `variable`, or else `cell`."""
-        fields = list(self.fields.values())
-        if len(fields) == 1:
-            return fields[0]
-        if all(each.coords.equals(fields[0].coords) for each in fields) and (
-            len({each.verdict.shape for each in fields}) == 1
-        ):
-            names = pd.Index(list(self.fields), name="variable", dtype=object)
-            return xr.concat(fields, names, combine_attrs="drop_conflicts")
-        return xr.Dataset.from_dataframe(self._cell_table().rename_axis("cell"))
+        return as_one_dataset(self.fields)
 
     @property
     def cells_tested(self) -> int:
@@ -217,7 +210,7 @@ class CheckResult(Result):
         return numbers | ({"products": products} if products else {})
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        tables = {"outputs": self.outputs, "cells": self._cell_table()}
+        tables = {"outputs": self.outputs, "cells": as_one_table(self.fields)}
         if len(self.mistakes):
             tables["mistakes"] = self.mistakes
         if self.products:
@@ -226,17 +219,6 @@ class CheckResult(Result):
             )
             tables["products"] = decisions.assign(depends_on_product=decisions.nunique(axis=1) > 1)
         return tables
-
-    def _cell_table(self) -> pd.DataFrame:
-        frames = {}
-        for name, cells in self.fields.items():
-            cells = cells.drop_dims("member", errors="ignore")
-            dims = cells.verdict.dims
-            frame = cells.to_dataframe(dims) if dims else cells.expand_dims("cell").to_dataframe()
-            frames[name] = frame.reset_index(drop=not dims)
-        if len(frames) == 1:
-            return next(iter(frames.values()))
-        return pd.concat(frames, names=["variable"]).reset_index(0).reset_index(drop=True)
 
     @property
     def _one_test_objects(self) -> bool:

@@ -48,9 +48,9 @@ class ConstrainResult(Result):
     `status` is "used", "used with caution", "partly used", "tolerated", "structural error",
     "suspect", "not predictable" or "incomplete" (too many members lack it).
     `cells` and `cells_used` count its cells, and `weight` is the mean factor on the implausibility
-    of those in use. `plausible_alone` is the share of parameter space that
-    it would leave by itself, and `overlap` the share of that which the other outputs in use leave
-    too. `tolerance` is the extra standard deviation that it was given. `skill` (the share of
+    of those in use. `plausible_alone` is the share of parameter space that it would leave by
+    itself, and `overlap` the share of that which the other outputs in use leave too.
+    `tolerance` is the extra standard deviation that it was given. `skill` (the share of
     variance predicted), `error` (root mean square) and `coverage` (of 95% intervals) are the
     emulator's, by leave-one-out."""
     influence: pd.DataFrame
