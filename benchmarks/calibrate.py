@@ -25,7 +25,7 @@ from studies._common import DATA, print_table
 from studies.calibrate_coverage import E3SM, SHAPE, as_table
 
 WALKERS = 128
-STEPS = 3_000
+STEPS = 6_000
 MOVES = {"emcee": emcee.moves.StretchMove, "with DEMove": emcee.moves.DEMove}
 
 

@@ -69,7 +69,8 @@ class CalibrateResult(Result):
     """The draws by chain, laid out for ArviZ: `parameter`, `category` for parameters that are text,
     and `prediction`."""
     converged: bool
-    """Whether each parameter has 400 effective draws, and an R-hat of at most 1.02."""
+    """Whether each parameter has 400 effective draws, an R-hat of at most 1.02, and a mean that
+    has stopped drifting."""
     emulator: Emulator
     """Of the compared outputs, on the cells compared, and of the predicted ones."""
     check: CheckResult

@@ -66,7 +66,7 @@ def exhibits(result: CalibrateResult) -> Iterator[Exhibit]:
     yield Exhibit(
         "Has the sampler converged?",
         f"It has{'' if result.converged else ' not'}. Each parameter needs 400 effective draws, "
-        "and an R-hat of at most 1.02 between four independent populations.",
+        "an R-hat of at most 1.02 between four populations, and a mean that no longer drifts.",
         tables=[_sampler_table(result)],
     )
 

@@ -1,6 +1,6 @@
 """Many Markov chains, moved together by a partially collapsed Gibbs sampler."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,14 @@ from discrepant.calibration.bayesian.model.posterior import (
 from discrepant.core.arrays import Booleans, Floats, Integers
 
 _ACCEPTANCE = 0.35
+
+
+class _Candidates(NamedTuple):
+    scores: Floats
+    residuals: Floats
+    log_ratio: Floats
+    """Of the priors and the proposals."""
+    afresh: Booleans
 
 
 class Particles:
@@ -32,13 +40,18 @@ class Particles:
 
     def sweep(self, mixture: Mixture) -> tuple[SizesSummedOut, Integers]:
         """Move the parameters with the sizes, and then with the factors."""
-        self._move(mixture, lambda residuals: self._summed(residuals).log_likelihood)
-        given = self._summed(self.residuals)
-        sizes = given.draw_sizes(self.rng)
-        integrated = FactorsIntegratedOut(self.posterior, sizes)
-        self._move(mixture, integrated.log_likelihood)
+        new = self._propose(mixture)
+        summed, rival = (
+            SizesSummedOut(self.posterior, each.residuals, self.factors) for each in (self, new)
+        )
+        summed.adopt(rival, self._accept(new, rival.log_likelihood - summed.log_likelihood))
+        sizes = summed.draw_sizes(self.rng)
+
+        new, integrated = self._propose(mixture), FactorsIntegratedOut(self.posterior, sizes)
+        before, after = map(integrated.log_likelihood, (self.residuals, new.residuals))
+        self._accept(new, after - before)
         self.factors = integrated.draw_factors(self.residuals, self.rng)
-        return given, sizes
+        return summed, sizes
 
     def tune(self) -> None:
         """Fit the length of the steps, and the share of independent proposals, to their success."""
@@ -47,19 +60,19 @@ class Particles:
         self._independent = float(np.clip(3 * independent, 0.15, 0.85))
         self._tally[:] = 0
 
-    def _summed(self, residuals: Floats) -> SizesSummedOut:
-        return SizesSummedOut(self.posterior, residuals, self.factors)
-
-    def _move(self, mixture: Mixture, log_likelihood: Callable[[Floats], Floats]) -> None:
-        """One Metropolis-Hastings step in the parameters."""
+    def _propose(self, mixture: Mixture) -> _Candidates:
         posterior, rng, count = self.posterior, self.rng, len(self.scores)
         afresh = rng.random(count) < self._independent
         steps = np.where(afresh, 1, self._step * rng.uniform(0.3, 1, count))
         scores, log_ratio = mixture.propose(self.scores, steps, rng)
-        residuals = posterior.residuals(scores)
         log_ratio += posterior.log_prior(scores) - posterior.log_prior(self.scores)
-        log_ratio += log_likelihood(residuals) - log_likelihood(self.residuals)
-        accepted: Booleans = -rng.standard_exponential(count) < log_ratio
-        self.scores = np.where(accepted[:, np.newaxis], scores, self.scores)
-        self.residuals = np.where(accepted, residuals, self.residuals)
-        self._tally += np.bincount(afresh, minlength=2), np.bincount(afresh, accepted, 2)
+        return _Candidates(scores, posterior.residuals(scores), log_ratio, afresh)
+
+    def _accept(self, new: _Candidates, log_likelihood_ratio: Floats) -> Booleans:
+        """By the rule of Metropolis and Hastings."""
+        luck = self.rng.standard_exponential(len(self.scores))
+        accepted = new.log_ratio + log_likelihood_ratio + luck > 0
+        self.scores = np.where(accepted[:, np.newaxis], new.scores, self.scores)
+        self.residuals = np.where(accepted, new.residuals, self.residuals)
+        self._tally += np.bincount(new.afresh, minlength=2), np.bincount(new.afresh, accepted, 2)
+        return accepted

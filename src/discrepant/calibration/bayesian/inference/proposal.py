@@ -1,4 +1,4 @@
-"""Proposals from a Gaussian mixture that is fitted to earlier draws.
+"""Proposals from a mixture of Student's t distributions, fitted to earlier draws.
 
 A proposal is either an independent draw from the mixture, or a preconditioned Crank-Nicolson step
 within one of its components (Cotter and others 2013). Both leave the mixture unchanged, so one
@@ -17,7 +17,9 @@ from discrepant.core.arrays import Floats
 _MOST_COMPONENTS = 6
 _DRAWS_A_PARAMETER = 15  # for each component
 _ITERATIONS = 8
-_DEFENSIVE = 0.04  # the weight of a wider copy of the whole, and that of the prior
+_FREEDOM = 12
+_DEFENSIVE = np.array([0.12, 0.02])  # the weights of a wider copy of the whole, and of the prior
+_WIDER = 1.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,7 @@ class Mixture:
 
     @classmethod
     def fitted(cls, draws: Floats, rng: np.random.Generator) -> Self:
-        """By expectation-maximisation, with heavy tails added."""
+        """By expectation-maximisation, with two defensive components added."""
         count, dimension = draws.shape
         components = int(np.clip(count / dimension / _DRAWS_A_PARAMETER, 1, _MOST_COMPONENTS))
         whole = mixture = cls._maximised(draws, np.ones((1, count)))
@@ -39,9 +41,9 @@ class Mixture:
             for _ in range(_ITERATIONS):
                 mixture = cls._maximised(draws, mixture.densities(draws)[1])
         return cls(
-            np.append((1 - 2 * _DEFENSIVE) * mixture.weights, [_DEFENSIVE] * 2),
+            np.append((1 - _DEFENSIVE.sum()) * mixture.weights, _DEFENSIVE),
             np.vstack([mixture.means, whole.means, np.zeros(dimension)]),
-            np.concatenate([mixture.roots, 2 * whole.roots, [np.eye(dimension)]]),
+            np.concatenate([mixture.roots, _WIDER * whole.roots, [np.eye(dimension)]]),
         )
 
     @classmethod
@@ -57,25 +59,30 @@ class Mixture:
         covariances = (scatter + dimension * pooled) / (counts + dimension).reshape(-1, 1, 1)
         return cls(counts / counts.sum(), means, np.linalg.cholesky(covariances))
 
-    def densities(self, points: Floats) -> tuple[Floats, Floats]:
-        """The log density at each point, and its shares as components by points."""
+    def densities(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """The log density at each point; then by component, its shares and squared distances."""
         white = self._whiteners @ (points.T - self.means[..., np.newaxis])
-        logs = self._log_heights - 0.5 * np.einsum("kjn,kjn->kn", white, white)
+        squares = np.einsum("kjn,kjn->kn", white, white)
+        logs = self._log_heights - (_FREEDOM + points.shape[1]) / 2 * np.log(_FREEDOM + squares)
         peak = logs.max(axis=0)
         shares = np.exp(np.maximum(logs - peak, -80))
         total = shares.sum(axis=0)
-        return peak + np.log(total), shares / total
+        return peak + np.log(total), shares / total, squares
 
     def propose(
         self, points: Floats, steps: Floats, rng: np.random.Generator
     ) -> tuple[Floats, Floats]:
         """New points, and the log of the Hastings ratio. A step of 1 forgets the old point."""
-        before, shares = self.densities(points)
-        chosen = categorical(np.where(steps < 1, shares, self.weights[:, np.newaxis]), rng)
-        means = self.means[chosen]
+        (count, dimension), stepping = points.shape, steps < 1
+        before, shares, squares = self.densities(points)
+        chosen = categorical(np.where(stepping, shares, self.weights[:, np.newaxis]), rng)
+        # Student's t is a Gaussian of random scale, which is drawn given the old point or not.
+        variances = _FREEDOM + stepping * squares[chosen, np.arange(count)]
+        variances /= rng.chisquare(_FREEDOM + stepping * dimension)
         noise = np.matvec(self.roots[chosen], rng.standard_normal(points.shape))
-        steps = steps[:, np.newaxis]
-        proposed = means + np.sqrt(1 - steps**2) * (points - means) + steps * noise
+        means = self.means[chosen]
+        proposed = means + np.sqrt(1 - steps**2)[:, np.newaxis] * (points - means)
+        proposed += (steps * np.sqrt(variances))[:, np.newaxis] * noise
         return proposed, before - self.densities(proposed)[0]
 
     @cached_property

@@ -21,15 +21,16 @@ from discrepant.calibration.bayesian.model.posterior import Posterior, SizesSumm
 from discrepant.core.arrays import Booleans, Floats, Integers
 
 CHAINS = 4
-LEAST_EFFECTIVE, MOST_RHAT = 400, 1.02
-"""Draws that miss either have not converged."""
+LEAST_EFFECTIVE, MOST_RHAT, MOST_DRIFT = 400, 1.02, 4.0
+"""Draws that miss any of these have not converged."""
 
-_AIM_EFFECTIVE, _AIM_RHAT = 1_000, 1.01
+_AIM_EFFECTIVE, _AIM_RHAT, _AIM_DRIFT = 1_000, 1.01, 3.0
 _PARTICLES = 64  # in each chain, for each ten parameters
 _MOST_PARTICLES = 256
-_DRAWS = 16  # of each particle
-_WARM_UP = 4
-_MOST_THINNING = 16
+_DRAWS = 32  # of each particle
+_WARM_UPS, _WARM_UP = 5, 3  # rounds, and the sweeps in each
+_MOST_SWEEPS = 400
+_MOST_THINNING = 8
 _EFFECTIVE_SHARE = 0.5
 _FIRST_BLUR = 4.0
 _LONGEST_STEP = 4  # the factor by which the blur may fall
@@ -59,9 +60,28 @@ class ParticleDraws:
     def rhat(self) -> Floats:
         return array_stats.rhat(self._by_chain, method="split")
 
+    @cached_property
+    def drift(self) -> Floats:
+        """The change of each mean from the first half to the second, in standard errors.
+
+        Populations that are all still on their way agree with each other, so R-hat misses this.
+        """
+        halves = self.scores.reshape(-1, 2, _DRAWS // 2, self.scores.shape[1]).mean(axis=2)
+        changes = halves[:, 1] - halves[:, 0]
+        return np.abs(changes.mean(axis=0)) / np.sqrt(changes.var(axis=0) / len(changes) + 1e-300)
+
+    def thinned(self, about: int) -> ParticleDraws:
+        """Enough for an average, when each draw costs a prediction."""
+        kept = np.s_[:: len(self.scores) // about | 1]  # odd, so that it meets every sweep
+        return ParticleDraws(self.scores[kept], self.sizes[kept], self.chance_flawed[kept])
+
     @property
     def settled(self) -> Booleans:
-        return (self.effective >= LEAST_EFFECTIVE) & (self.rhat <= MOST_RHAT)
+        return (
+            (self.effective >= LEAST_EFFECTIVE)
+            & (self.rhat <= MOST_RHAT)
+            & (self.drift <= MOST_DRIFT)
+        )
 
     @property
     def _by_chain(self) -> Floats:
@@ -69,17 +89,20 @@ class ParticleDraws:
 
 
 def sample(posterior: Posterior, rng: np.random.Generator) -> ParticleDraws:
-    """Draw, with ever more sweeps between the draws, until they suffice or a limit is met."""
+    """Draw in rounds, each guided by the last, until one suffices or the sweeps are spent."""
     particles = _annealed(posterior, CHAINS, rng)
-    draws, thinning = _run(particles, particles.scores, _WARM_UP), 1
+    guides, thinning, spent = particles.scores, 1, 0
+    for _ in range(_WARM_UPS):
+        guides = _run(particles, guides, _WARM_UP).scores
     while True:
-        draws = _run(particles, draws.scores, _DRAWS, thinning)
+        draws = _run(particles, guides, _DRAWS, thinning)
+        guides, spent = draws.scores, spent + _DRAWS * thinning
         shortfall = max(
             _AIM_EFFECTIVE / draws.effective.min(), (draws.rhat.max() - 1) / (_AIM_RHAT - 1)
         )
-        if shortfall <= 1 or thinning == _MOST_THINNING:
+        if (shortfall <= 1 and draws.drift.max() <= _AIM_DRIFT) or spent >= _MOST_SWEEPS:
             return draws
-        thinning = int(np.ceil(np.fmin(1.2 * thinning * shortfall, _MOST_THINNING)))
+        thinning = int(np.clip(np.ceil(thinning * shortfall), thinning, _MOST_THINNING))
 
 
 def pilot_sample(posterior: Posterior, rng: np.random.Generator) -> ParticleDraws:
@@ -97,7 +120,7 @@ def _annealed(posterior: Posterior, chains: int, rng: np.random.Generator) -> Pa
         particles.posterior = target
         particles.keep(_resampled(log_weights.reshape(chains, count), rng))
         mixture = Mixture.fitted(particles.scores, rng)
-        for _ in range(2 + posterior.dimension // 8):
+        for _ in range(1 + posterior.dimension // 7):
             particles.sweep(mixture)
         particles.tune()
     return particles
@@ -142,7 +165,7 @@ def _path(posterior: Posterior, particles: Particles) -> Iterator[tuple[Posterio
             return
         sharpness += rise
         rise, now = (_LONGEST_STEP - 1) * sharpness, log_likelihood(target)
-        finishing = sharpness + rise > posterior.flaw.max()  # the blur is then below the noise
+        finishing = sharpness > posterior.flaw.max()  # the blur is now below the noise
 
 
 def _resampled(log_weights: Floats, rng: np.random.Generator) -> Integers:

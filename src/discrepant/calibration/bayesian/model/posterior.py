@@ -22,7 +22,7 @@ from functools import cached_property
 
 import numpy as np
 
-from discrepant.core.arrays import Floats, Integers
+from discrepant.core.arrays import Booleans, Floats, Integers
 
 SIZES = np.array([0, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 64, 1e3, 1e5, 1e8])
 SIZE_PRIOR = np.array([5, 10, 18, 21, 18, 12, 7, 4, 2, 1, 1, 1]) / 100
@@ -90,6 +90,11 @@ class SizesSummedOut:
         total = np.logaddexp.reduce(by_share)
         self._shares = np.exp(by_share - total)
         self.log_likelihood: Floats = total + peak.sum(axis=(0, 1))
+
+    def adopt(self, other: SizesSummedOut, draws: Booleans) -> None:
+        """Take the other's values at these draws."""
+        for name in "_sizes", "_flawed", "_shares", "log_likelihood":
+            np.copyto(getattr(self, name), getattr(other, name), where=draws)
 
     def chance_flawed(self) -> Floats:
         """Parts by draws."""

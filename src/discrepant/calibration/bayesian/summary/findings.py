@@ -21,6 +21,7 @@ from discrepant.core.arrays import Floats
 from discrepant.core.errors import counted, listing
 from discrepant.gp.emulator_field import FieldEmulator
 
+_FOR_AVERAGES = 1_600
 _CANDIDATES_A_RUN = 5  # with many more, the runs would all be in the posterior's far tails
 
 
@@ -35,18 +36,20 @@ def findings(
     rng: np.random.Generator,
 ) -> dict[str, Any]:
     space, names = training.settings.space, training.problem.outputs.index
+    few = draws.thinned(_FOR_AVERAGES)
     best = best_point(statement.posterior, space, draws)[np.newaxis]
-    inputs = space.inputs_at(draws.points)
-    prior_inputs = space.inputs_at(rng.random(inputs.shape))
-    scores, prior_scores = map(training.emulator.predictor.score_means, (inputs, prior_inputs))
+    inputs, prior_inputs = map(space.inputs_at, (draws.points, rng.random(draws.points.shape)))
+    predictor = training.emulator.predictor
+    scores = predictor.score_means(space.inputs_at(few.points))
+    prior_scores = predictor.score_means(prior_inputs[:_FOR_AVERAGES])
     parts = outputs.part_table(statement, draws, names)
 
-    means, after = predictions.simulated(predicted, inputs, rng)
-    _, before = predictions.simulated(predicted, prior_inputs, rng)
+    after, before = (predictions.simulated(predicted, x, rng)[1] for x in (inputs, prior_inputs))
+    means, runs = predictions.simulated(predicted, space.inputs_at(few.points), rng)
     at_best = predictions.simulated(predicted, space.inputs_at(best), rng)[0].iloc[0]
     sizes = np.hypot(parts["size"].to_numpy(), statement.spill)
-    narrowing = predictions.narrowing_table(statement, sizes, scores, means, after)
-    return _output_findings(training, statement, draws, scores, best, default) | {
+    narrowing = predictions.narrowing_table(statement, sizes, scores, means, runs)
+    return _output_findings(training, statement, few, scores, parts, best, default) | {
         "parameters": parameter_table(space, draws, best[0], default.setting if default else {}),
         "parts": parts,
         "spread_left": outputs.spread_left(statement, scores, prior_scores),
@@ -67,6 +70,7 @@ def _output_findings(
     statement: Statement,
     draws: ParticleDraws,
     scores: Floats,
+    parts: pd.DataFrame,
     best: Floats,
     default: DefaultRun | None,
 ) -> dict[str, Any]:
@@ -92,11 +96,11 @@ def _output_findings(
     errors, ratio = outputs.compare_errors(scorer, then, now)
 
     found = outputs.discrepancies(statement, draws, scores)
-    likeliest = pd.Series(found["probability"]).groupby(problem.output[training.cells]).max()
+    likeliest = parts.groupby("output")["probability_flawed"].max()
     columns = {
         "units": problem.outputs["units"] if problem.blocks[0].least is None else "",
         **errors,
-        "probability_flawed": likeliest.reindex(range(count)).to_numpy().round(6),
+        "probability_flawed": likeliest.reindex(problem.outputs.index),
         "discrepancy": whole.mean(found["mean"]),
         "discrepancy_rms": np.sqrt(whole.mean(found["square"])),
     }

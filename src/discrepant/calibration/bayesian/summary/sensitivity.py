@@ -11,7 +11,7 @@ from discrepant.calibration.parameters.space import Space
 from discrepant.core.arrays import Floats, Integers
 from discrepant.gp.emulator_field import FieldPredictor
 
-_POINTS = 2**10
+_POINTS = 2**9
 
 
 class SobolIndices:
