@@ -186,9 +186,9 @@ class CalibrateResult(Result):
         return {
             "converged": self.converged,
             "best": self.best.to_dict("records")[0],
-            "parameters": self.parameters[["mean", "lower", "upper", "best", "default"]].to_dict(
-                "index"
-            ),
+            "parameters": self.parameters[
+                ["mean", "mcse", "lower", "upper", "best", "default"]
+            ].to_dict("index"),
             "presses": {name: end for name, end in self.parameters["presses"].items() if end},
             "left_open": list(self.left_open),
             "spread_left": self.spread_left,

@@ -16,6 +16,7 @@ from discrepant.calibration.bayesian.model.summaries import Evidence, Reduction,
 from discrepant.calibration.emulation.training import Training
 from discrepant.core.arrays import Booleans, Floats
 
+_PILOT_POINTS = 128
 _PILOT_SEED = 0  # fixed, so that every seed samples one and the same posterior
 
 
@@ -39,7 +40,9 @@ def state_posterior(training: Training, structural: str) -> Statement:
     summaries = Reduction(evidence, None, rng).summaries
     rough = assemble(summaries, space, emulator, allowed=allowed, spill=np.zeros(len(output)))
     pilot = pilot_sample(rough, rng)
-    reduction = Reduction(evidence, space.inputs_at(rng.permutation(pilot.points)), rng)
+    reduction = Reduction(
+        evidence, space.inputs_at(rng.permutation(pilot.points)[:_PILOT_POINTS]), rng
+    )
     spill = spill_from(pilot.sizes, output)
     posterior = assemble(reduction.summaries, space, emulator, allowed=allowed, spill=spill)
     return Statement(evidence, reduction.summaries, posterior, reduction.noise, spill)

@@ -91,12 +91,10 @@ class ParticleDraws:
 def sample(posterior: Posterior, rng: np.random.Generator) -> ParticleDraws:
     """Draw in rounds, each guided by the last, until one suffices or the sweeps are spent."""
     particles = _annealed(posterior, CHAINS, rng)
-    guides, thinning, spent = particles.scores, 1, 0
-    for _ in range(_WARM_UPS):
-        guides = _run(particles, guides, _WARM_UP).scores
+    draws, thinning, spent = _warmed_up(particles), 1, 0
     while True:
-        draws = _run(particles, guides, _DRAWS, thinning)
-        guides, spent = draws.scores, spent + _DRAWS * thinning
+        draws = _run(particles, draws.scores, _DRAWS, thinning)
+        spent += _DRAWS * thinning
         shortfall = max(
             _AIM_EFFECTIVE / draws.effective.min(), (draws.rhat.max() - 1) / (_AIM_RHAT - 1)
         )
@@ -107,8 +105,15 @@ def sample(posterior: Posterior, rng: np.random.Generator) -> ParticleDraws:
 
 def pilot_sample(posterior: Posterior, rng: np.random.Generator) -> ParticleDraws:
     """A few rough draws."""
-    particles = _annealed(posterior, 1, rng)
-    return _run(particles, particles.scores, 2)
+    return _warmed_up(_annealed(posterior, 1, rng))
+
+
+def _warmed_up(particles: Particles) -> ParticleDraws:
+    """The posterior can move in the path's last steps, and the proposals must follow it."""
+    draws = _run(particles, particles.scores, _WARM_UP)
+    for _ in range(_WARM_UPS - 1):
+        draws = _run(particles, draws.scores, _WARM_UP)
+    return draws
 
 
 def _annealed(posterior: Posterior, chains: int, rng: np.random.Generator) -> Particles:
@@ -150,8 +155,8 @@ def _path(posterior: Posterior, particles: Particles) -> Iterator[tuple[Posterio
     def log_likelihood(target: Posterior) -> Floats:
         return SizesSummedOut(target, particles.residuals, particles.factors).log_likelihood
 
-    sharpness, rise, now = 0.0, 1 / _FIRST_BLUR, np.zeros(len(particles.scores))
-    finishing = False
+    now: Floats = np.zeros(len(particles.scores))
+    sharpness, rise, finishing = 0.0, 1 / _FIRST_BLUR, False
     while True:
         target = posterior if finishing else replace(posterior, blur=1 / (sharpness + rise))
         logs = log_likelihood(target) - now
@@ -165,7 +170,7 @@ def _path(posterior: Posterior, particles: Particles) -> Iterator[tuple[Posterio
             return
         sharpness += rise
         rise, now = (_LONGEST_STEP - 1) * sharpness, log_likelihood(target)
-        finishing = sharpness > posterior.flaw.max()  # the blur is now below the noise
+        finishing = bool(sharpness > posterior.flaw.max())  # the blur is now below the noise
 
 
 def _resampled(log_weights: Floats, rng: np.random.Generator) -> Integers:

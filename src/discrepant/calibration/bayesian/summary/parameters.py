@@ -16,7 +16,7 @@ from discrepant.io.ranges import Choices, Range
 INTERVAL = 0.025, 0.975
 
 _COLUMNS = "scale", "low", "high", "mean", "lower", "upper", "best", "default", "kept", "presses"
-_MOST_CANDIDATES = 1_024
+_CANDIDATES = 1_024
 _INSIDE = 1e-9
 
 
@@ -32,7 +32,7 @@ def best_point(posterior: Posterior, space: Space, draws: ParticleDraws) -> Floa
         if isinstance(axis, Choices):
             codes = axis.codes(shares[rows])
             rows = rows[codes == np.bincount(codes).argmax()]
-    rows = rows[:: -(-len(rows) // _MOST_CANDIDATES)]
+    rows = rows[:: len(rows) // _CANDIDATES | 1]
     points = draws.points[rows]
     precisions = posterior.precisions[np.arange(draws.sizes.shape[1]), draws.sizes[rows]]
     weights = np.sqrt(precisions.mean(axis=0))[..., np.newaxis]
