@@ -29,8 +29,8 @@ def solid_angles(name: str, dataset: xr.Dataset) -> np.ndarray:
     return angles
 
 
-def changes(name: str, step: float) -> tuple[float, float]:
-    """The largest relative change in a constant, and that in the integral, against a global map."""
+def changes(name: str, step: float) -> tuple[float, float, float]:
+    """On a global map: the changes in a constant and in the integral, and the area untested."""
     dataset = xr.load_dataset(DATA / "awkward-files" / FILES[name], decode_times=False)
     field = dataset[name]
     runs = [dataset, dataset.assign({name: field.copy(data=0 * field.values + CONSTANT)})]
@@ -40,13 +40,16 @@ def changes(name: str, step: float) -> tuple[float, float]:
     real, constant = result.members[:, :]
     before = np.nansum(field.values.squeeze() * solid_angles(name, dataset)) / (4 * np.pi)
     after = np.nansum(real * result.area.values.ravel())
-    return np.nanmax(abs(constant / CONSTANT - 1)), after / before - 1
+    untested = result.area.where(result.observed.isnull()).sum() / result.area.sum()
+    return np.nanmax(abs(constant / CONSTANT - 1)), after / before - 1, float(untested)
 
 
 def main() -> None:
     print(f"| file | constant | {' | '.join(f'{step}°' for step in STEPS)} |")
     print("|---|" + "--:|" * (1 + len(STEPS)))
     for name, file in FILES.items():
-        constants, integrals = zip(*(changes(name, step) for step in STEPS), strict=True)
-        cells = " | ".join(f"{each:.4%}" for each in integrals)
+        constants, *shares = zip(*(changes(name, step) for step in STEPS), strict=True)
+        cells = " | ".join(
+            f"{change:.3%}, {lost:.1%}" for change, lost in zip(*shares, strict=True)
+        )
         print(f"| {file} | {max(constants):.1e} | {cells} |")

@@ -168,7 +168,7 @@ def test_zeros_on_land(make, matched, mean, units):
     sea = make.globe(15, mean + np.random.default_rng(0).normal(size=(12, 24)), units)
     land = (sea.lon > 100) & (sea.lon < 200)
     runs = make.members(sea.where(~land, 0))
-    with pytest.raises(InputError, match=r"exactly zero in 72 cells.*--missing t=0"):
+    with pytest.raises(InputError, match=r"exact zeros.* in 72 cells.*--missing t=0"):
         matched(runs, sea, bands=60)
     for result in (
         matched(runs, sea, bands=60, missing=0),
@@ -176,6 +176,17 @@ def test_zeros_on_land(make, matched, mean, units):
     ):
         assert_allclose(result.members[0], result.observed)
     assert (matched(runs, sea, missing="t=not 0").members == 0).any()
+
+
+@pytest.mark.parametrize("side", ["ensemble", "observations"])
+@pytest.mark.parametrize("cells", [slice(20), slice(None)])
+def test_zeros_in_a_late_step_of_one_member(make, matched, side, cells):
+    sea = make.globe(15, 290 + np.random.default_rng(0).normal(size=(12, 24)))
+    sea = sea.expand_dims(time=xr.date_range("2001-01-01", periods=12, freq="MS")).copy()
+    runs = make.members(sea).copy()
+    (runs[2] if side == "ensemble" else sea)[7, :, cells] = 0
+    with pytest.raises(InputError, match=f"t in the {side} has exact zeros"):
+        matched(runs, sea, seasons="ANN", bands=60)
 
 
 def test_dry_cells_are_not_land(make, matched):

@@ -87,7 +87,26 @@ def test_a_mesh_with_corners_keeps_its_integral(make, matched, voronoi, form):
         runs = written(form, voronoi).assign(t=runs)
     result = matched(runs, make.globe(30, 10.0), variables="t", **options)
     assert result.observed.shape == (6, 12)
-    assert_allclose((result.runs[0] * result.area).sum(), np.average(values, weights=areas), 1e-5)
+    assert_allclose((result.runs[0] * result.area).sum(), np.average(values, weights=areas), 1e-4)
+
+
+@pytest.mark.parametrize("options", [{}, {"bands": 45}, {"boxes": "all=-90:90"}])
+@pytest.mark.parametrize("form", ["mesh", "map"])
+def test_coasts_count_by_the_area_that_is_covered(make, matched, voronoi, form, options):
+    rng = np.random.default_rng(1)
+    if form == "mesh":
+        runs, areas = written("cf", voronoi), voronoi[0].calculate_areas() / (4 * np.pi)
+        field = xr.DataArray(rng.uniform(5, 15, 600), dims="cell")
+    else:
+        runs, field = xr.Dataset(), make.globe(4, rng.uniform(5, 15, (45, 90)))
+        areas = np.cos(np.radians(field.lat)) * np.sin(np.radians(2)) / 90
+    field = field.where(rng.random(field.shape) < 0.4)
+    result = matched(runs.assign(t=make.members(field)), make.globe(30), variables="t", **options)
+    assert_allclose((result.runs[0] * result.area).sum(), (field * areas).sum(), 1e-4)
+    if not options:
+        cover = result.area / (np.cos(np.radians(result.area.lat)) * np.sin(np.radians(15)) / 12)
+        assert (result.observed.notnull() == (cover >= 0.5)).all()
+        assert "less than half" in result.notes
 
 
 def test_a_finer_map_goes_onto_the_mesh(make, matched, voronoi):

@@ -41,7 +41,7 @@ def test_a_constant_with_half_its_cells_missing_stays_constant(make, matched, op
     assert known.any()
     assert_allclose(result.observed.values.ravel()[known], 5)
     assert (result.members[:, known] == result.observed.values.ravel()[known]).all()
-    assert np.isnan(result.members[:, ~known]).all()
+    assert np.isnan(result.members[:, result.area.values.ravel() == 0]).all()
 
 
 def test_both_sides_share_one_mask_in_a_region(make, matched):
@@ -52,7 +52,16 @@ def test_both_sides_share_one_mask_in_a_region(make, matched):
     shared = field.where(ensemble.notnull().all("member") & (field.lat < 50))
     expected = shared.weighted(np.cos(np.radians(field.lat))).mean().item()
     assert_allclose([*result.members[:, 0], result.observed.item()], expected)
-    assert "1 cell that only some members have" in result.notes
+    assert "only some members have, in 1 cell" in result.notes
+
+
+def test_a_region_weighs_both_sides_by_the_part_of_each_cell_that_all_have(make, matched):
+    fine, coarse = make.globe(10, 2.0), noisy(make.globe(30))
+    ensemble = make.members(fine.where(fine.lon < 40)).copy(deep=True)
+    ensemble[1, :, 0] = np.nan
+    result = matched(ensemble, coarse, bands=30)
+    assert_allclose(result.observed, (2 * coarse[:, 0] + coarse[:, 1]) / 3, 1e-6)
+    assert_allclose(result.area.sum(), 30 / 360, 1e-6)
 
 
 def test_a_member_with_no_value_in_a_region_does_not_empty_it(make, matched):
@@ -170,8 +179,8 @@ def test_an_unstructured_grid_against_a_regular_one(make, matched):
     observed = field.where(field.lon < 200)
     result = matched(ensemble, observed, bands=30)
     expected = matched(make.members(field), observed, bands=30).observed
-    assert_allclose(result.members[0], expected)
-    assert_allclose(result.observed, expected)
+    assert_allclose(result.members[0], expected, atol=0.02)  # Voronoi cells are not quite boxes
+    assert_allclose(result.observed, expected, atol=0.02)
     with pytest.raises(InputError, match=r"unstructured or curvilinear.*--bands"):
         matched(ensemble, unstructured(make.globe(12)))
     same = matched(ensemble, unstructured(field).isel(ncol=slice(None, None, -1)))

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from discrepant.core.arrays import Floats
-from discrepant.core.errors import InputError
+from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
 from discrepant.fields.circle import unwrap, whole_turn
 from discrepant.fields.matched import Matched
@@ -33,11 +33,12 @@ def assemble(plan: FieldPlan, labels: pd.Index, workers: int | None, notes: Note
             members[rows, columns] = _flat(values, rows, sizes, order)
         pieces.append(reader.slab())
         start, one_sided = columns.stop, one_sided + reader.one_sided
+    _note_thin_cover(pieces, job.name, notes)
     observed, area, errors = _labelled(pieces, plan, order)
+    _check(observed.values, area.values, job.name)
     if plan.is_direction:
         unwrap(members, observed.values.ravel(), plan.units)
         notes.add(f"{job.name} is a direction, and was compared on the circle.")
-    _check(observed.values, plan)
     observed.values = _without_rounding(members, observed.values, plan)
     return Matched(
         name=job.name,
@@ -79,16 +80,26 @@ def _labelled(
         values = np.concatenate(parts, dtype=float).reshape(tuple(plan.sizes.values()))
         return xr.DataArray(values, plan.coords, list(plan.sizes), name).transpose(*order)
 
-    observed = joined([slab.observed for slab in slabs], plan.job.name)
+    observed = joined([np.where(e.thin, np.nan, e.observed) for e in slabs], plan.job.name)
     errors = {name: joined([each.errors[name] for each in slabs], name) for name in plan.job.errors}
     return observed, joined([slab.area for slab in slabs], "area"), errors
 
 
-def _check(observed: Floats, plan: FieldPlan) -> None:
+def _note_thin_cover(slabs: Sequence[Slab], name: str, notes: Notes) -> None:
+    if count := sum(int(slab.thin.sum()) for slab in slabs):
+        share = sum(e.area[e.thin].sum() for e in slabs) / sum(e.area.sum() for e in slabs)
+        notes.add(
+            f"Did not test {counted(count, 'cell')} of {name}, with {share:.1%} of the area, in "
+            "which one side has values for less than half of what the other stands for."
+        )
+
+
+def _check(observed: Floats, area: Floats, name: str) -> None:
     if np.isnan(observed).all():
+        cause = "none is even half covered" if area.any() else "all of one side is missing there"
         raise InputError(
-            f"{plan.job.name} has no cell where both the observations and the ensemble have a "
-            "value: all of one side is missing there."
+            f"{name} has no cell where both the observations and the ensemble have a value: "
+            f"{cause}."
         )
 
 

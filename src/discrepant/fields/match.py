@@ -24,7 +24,6 @@ from discrepant.fields.space.regions import Regions, parse_boxes, zonal_bands
 from discrepant.fields.times.matching import TimeRequest
 from discrepant.fields.times.seasons import ANY_PERIOD, parse_period, parse_seasons
 from discrepant.fields.unit_matching import check_overrides, parse_overrides
-from discrepant.fields.zeros import refuse_suspect_zeros
 from discrepant.io.gridded import GriddedSource
 from discrepant.io.missing import Missing
 
@@ -56,8 +55,6 @@ def match(
     _refuse_leads(runs[0], seen[0])
     plans = [plan_variable(pair, members, seen, request, notes) for pair in pairs]
     admit(len(members.labels), sum(math.prod(plan.sizes.values()) for plan in plans))
-    for plan in plans:
-        refuse_suspect_zeros(plan.job)
     matched = [assemble(plan, members.labels, workers, notes) for plan in plans]
     if lost := [f"{counted(e.one_sided, 'cell')} of {e.name}" for e in matched if e.one_sided]:
         notes.add(f"Left out {listing(lost)}, where only one side has a value.")

@@ -29,7 +29,10 @@ class Matched:
     and `region`, and bands have the coordinate `lat` along `region`.
     """
     area: xr.DataArray
-    """Each cell's weight, shaped like `observed`: its share of the globe, or 1 if unknown."""
+    """The part of each cell that has values, shaped like `observed`, as a share of the globe.
+
+    A whole cell of unknown size has 1.
+    """
     ancillary: dict[str, xr.DataArray] = field(default_factory=dict)
     """The error variables that were asked for, by name, shaped like `observed`."""
     units: str = ""

@@ -1,4 +1,4 @@
-"""Reducing every member under one mask, in memory that does not grow with the record."""
+"""Reducing every member within one cover, in memory that does not grow with the record."""
 
 import shutil
 import tempfile
@@ -13,10 +13,12 @@ from discrepant.core.errors import InputError, counted
 from discrepant.core.executor import run_tasks
 from discrepant.core.notes import Notes
 from discrepant.core.progress import progress_bar
-from discrepant.fields.options import BLOCK
-from discrepant.fields.reduction import FieldReduction, Reduced, Share, reduce_members
+from discrepant.fields.options import BLOCK, ENSEMBLE, OBSERVATIONS
+from discrepant.fields.reduction import FieldReduction, Reduced, Share, Tally, reduce_members
 from discrepant.fields.sources.reading import Recipe
 from discrepant.fields.sources.records import Record
+from discrepant.fields.sources.zeros import suspect_zeros
+from discrepant.fields.space.meshes import LEAST_COVER, TOUCHING
 from discrepant.fields.space.plan import SpacePlan
 from discrepant.fields.spill import Spilled
 from discrepant.fields.times.plan import COMPLETE, TimePlan
@@ -54,6 +56,8 @@ class Slab:
 
     observed: Floats
     area: Floats
+    thin: Booleans
+    """The cells of which too little is covered for a test."""
     errors: dict[str, Floats]
 
 
@@ -78,7 +82,7 @@ def empty_members(shape: tuple[int, int], dtype: np.dtype) -> Floats | Spilled:
 
 
 class SlabReader:
-    """Reads the observations of one slab, and then the members under their mask."""
+    """Reads the observations of one slab, and then the members within their cover."""
 
     def __init__(self, job: Job, time: TimePlan, workers: int | None, notes: Notes) -> None:
         self._job, self._time, self._workers, self._notes = job, time, workers, notes
@@ -88,40 +92,50 @@ class SlabReader:
         self._share = Share(record, slice(0, 1), time.weights[record.timeline])
         self._observing = FieldReduction(recipe, job.space.observed, time.times)
         self._running = FieldReduction(job.recipe, job.space.ensemble, time.times)
-        self._fields, gaps = self._observing.fields(self._share, notes)
-        if gaps:
+        self._maps = self._observing.maps(self._share, notes)
+        if self._maps.gaps:
             self._go_by_parts()
-            self._fields = self._observing.fields(self._share, notes)[0]
-        self._valid: Booleans = ~np.isnan(self._fields[0])
-        self._running = replace(self._running, valid=job.space.ensemble.carried(self._valid))
+            self._maps = self._observing.maps(self._share, notes)
+        self._cover = self._maps.cover[0]
 
     def members(self) -> Iterator[tuple[slice, Floats]]:
         """Runs of members, with their values. A later run of the same rows replaces an earlier."""
-        in_any, in_all = yield from self._pass()
-        observed = self._running.valid
-        assert observed is not None
-        shared = in_any & observed
-        if self._job.space.ensemble.regions is not None:
-            if uneven := int((shared & ~in_all).sum()):
-                self._notes.add(
-                    f"For {self._job.name}, left {counted(uneven, 'cell')} that only some members "
-                    "have out of every region's mean."
-                )
-                self._running = replace(self._running, valid=shared & in_all)
-                yield from self._pass()
-            in_any = in_any & in_all
-        self.one_sided = int(((in_any & ~observed) | (observed & ~in_any)).sum())
-        self._valid &= self._job.space.observed.carried(in_any)
+        space = self._job.space
+        observed = space.ensemble.carried(self._cover)
+        tally = yield from self._pass(observed)
+        self._refuse_zeros(tally)
+        shared = np.minimum(observed, np.minimum(tally.most, tally.least))
+        uneven = int((np.minimum(observed, tally.most) > shared + TOUCHING).sum())
+        if uneven and space.ensemble.regions is not None:
+            self._notes.add(
+                f"For {self._job.name}, left what only some members have, in "
+                f"{counted(uneven, 'cell')}, out of every region's mean."
+            )
+            yield from self._pass(shared)
+        self.one_sided = int(((tally.most > 0) != (observed > 0)).sum())
+        self._cover = np.minimum(self._cover, space.observed.carried(shared))
 
     def slab(self) -> Slab:
-        """The observations under the mask that the members share. Call it after `members`."""
-        reduction = replace(self._observing, valid=self._valid)
-        errors = {}
+        """The observations within the cover that the members share. Call it after `members`."""
+        space, errors = self._job.space, {}
         for name, recipe in self._job.errors.items():
-            each = replace(reduction, recipe=recipe)
-            values = each.cells(each.fields(self._share, self._notes)[0])[0]
+            maps = replace(self._observing, recipe=recipe).maps(self._share, self._notes)
+            values = self._observing.cells(maps, self._cover)[0]
             errors[name] = np.square(values) if recipe.squared else values
-        return Slab(reduction.cells(self._fields)[0], self._job.space.area(self._valid), errors)
+        observed = self._observing.cells(self._maps, self._cover)[0]
+        return Slab(observed, space.area(self._cover), space.thinly_covered(self._cover), errors)
+
+    def _refuse_zeros(self, tally: Tally) -> None:
+        """Suspect zeros do no harm where the other side has no value, or has them too."""
+        space, theirs = self._job.space, self._observing.touched_by_zeros(self._share, self._maps)
+        for place, zeros, side, cover, others in (
+            (ENSEMBLE, tally.zeros, space.ensemble, self._cover, theirs),
+            (OBSERVATIONS, theirs, space.observed, tally.most, tally.zeros),
+        ):
+            for name, touched in zeros.items():
+                real = (cover > 0) & ~np.any(list(others.values()), axis=0)
+                if count := int((touched & side.carried(real)).any(axis=0).sum()):
+                    raise suspect_zeros(name, place, count)
 
     def _go_by_parts(self) -> None:
         """Observations with gaps in time: the members skip the same months, if they have months."""
@@ -130,7 +144,8 @@ class SlabReader:
         self._observing = replace(self._observing, by_parts=True, least=least)
         if shared:
             blocks = self._observing.parts(self._share, self._notes)
-            masks = (self._job.space.ensemble.carried(~np.isnan(each[0])) for _, each, _ in blocks)
+            carried = self._job.space.ensemble.carried
+            masks = (carried(each.cover[0] >= LEAST_COVER) for _, each in blocks)
             valid = np.concatenate([np.packbits(each.reshape(len(each), -1), 1) for each in masks])
             self._running = replace(self._running, by_parts=True, valid_parts=valid)
         self._notes.add(
@@ -139,20 +154,20 @@ class SlabReader:
             + ("the members skip the same months." if shared else "a mean needs all its months.")
         )
 
-    def _pass(self) -> Generator[tuple[slice, Floats], None, tuple[Booleans, Booleans]]:
+    def _pass(self, cover: Floats) -> Generator[tuple[slice, Floats], None, Tally]:
         rows, shares, absent = self._shares()
         for each in absent:
             yield each, np.full((1, 1, 1, 1), np.nan)
-        in_any, in_all = np.zeros((), bool), np.ones((), bool)
+        tally = Tally()
         with progress_bar(f"Reading {self._job.name}", show=len(shares) > 50) as report:
             done = 0
-            for reduced in self._reduced(shares):
-                in_any, in_all = in_any | reduced.in_any, in_all & reduced.in_all
+            for reduced in self._reduced(shares, cover):
+                tally.add(reduced.tally)
                 self._notes.add(*reduced.notes)
                 yield from zip(rows[done:], reduced.values, strict=False)
                 done += len(reduced.values)
                 report(done / len(shares))
-        return in_any, in_all
+        return tally
 
     def _shares(self) -> tuple[list[slice], list[Share], list[slice]]:
         """The rows of each share, the shares, and the rows of members that are left out."""
@@ -172,11 +187,11 @@ class SlabReader:
             first += count
         return rows, shares, absent
 
-    def _reduced(self, shares: list[Share]) -> Iterator[Reduced]:
+    def _reduced(self, shares: list[Share], cover: Floats) -> Iterator[Reduced]:
         members = max(share.members.stop - share.members.start for share in shares)
         length = int(np.clip(BLOCK // (members * self._size(self._time.count)), 1, _SHARES_A_TASK))
         tasks = [
-            (self._running, shares[at : at + length], self._job.dtype)
+            (self._running, cover, shares[at : at + length], self._job.dtype)
             for at in range(0, len(shares), length)
         ]
         tracks = [track for share in shares for track in share.record.tracks.values()]

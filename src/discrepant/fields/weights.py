@@ -55,34 +55,38 @@ def ratio(total: Floats, present: Floats, least: float | Floats) -> Floats:
     return np.divide(total, present, out=np.full(total.shape, np.nan), where=enough)
 
 
+def picked(weights: Weights) -> Integers | None:
+    """The positions copied, if that is all that means with these weights do."""
+    single = (np.diff(weights.indptr) == 1).all() and weights.data.all()
+    return weights.indices if single else None
+
+
 @dataclass(frozen=True, eq=False)
 class Means:
-    """Means that skip missing values."""
+    """Means along the last axis, which skip missing values. A complete row of weights sums to 1."""
 
     weights: Weights
-    least: float = 0.0
-    """The weight that must be present, where a complete row sums to 1."""
 
     @cached_property
     def picks(self) -> Integers | None:
-        """The positions copied, if that is all that these means do."""
-        single = (np.diff(self.weights.indptr) == 1).all()
-        return self.weights.indices if single and (self.weights.data >= self.least).all() else None
+        return picked(self.weights)
 
-    def __call__(self, values: Floats, axis: int = -1) -> Floats:
-        if self.picks is not None:
-            same = np.array_equal(self.picks, np.arange(values.shape[axis]))
-            return values if same else values.take(self.picks, axis)
-        moved = np.moveaxis(values, axis, 0)
-        columns = np.array(moved, float, order="C").reshape(len(moved), -1)
-        missing = np.isnan(columns)
-        if missing.any():
-            columns[missing] = 0
-            present = self.weights @ (~missing).astype(float)
-        else:
-            present = self.weights.sum(axis=1)[:, None]
-        means = ratio(self.weights @ columns, present, self.least)
-        return np.moveaxis(means.reshape(len(means), *moved.shape[1:]), 0, axis)
+    def __call__(self, values: Floats, shares: Floats | None = None) -> tuple[Floats, Floats]:
+        """The means, and the weight present in each. `shares` is how much each value counts."""
+        if self.picks is not None and shares is None:
+            same = np.array_equal(self.picks, np.arange(values.shape[-1]))
+            means = values if same else values.take(self.picks, -1)
+            return means, ~np.isnan(means) * self.weights.data.astype(np.float32)
+        columns = np.array(values.reshape(-1, values.shape[-1]).T, float, order="C")
+        counts: np.ndarray = ~np.isnan(columns)
+        columns[~counts] = 0
+        if shares is not None:
+            counts = counts * np.broadcast_to(shares, values.shape).reshape(columns.shape[::-1]).T
+            columns *= counts
+        total = self.weights @ columns
+        present = self.weights @ (counts[:, :1] if (counts == 1).all() else counts).astype(float)
+        present, shape = np.broadcast_to(present, total.shape), (*values.shape[:-1], -1)
+        return ratio(total, present, 0).T.reshape(shape), present.T.astype("f4").reshape(shape)
 
 
 def shared_positions(

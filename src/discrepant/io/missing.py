@@ -65,6 +65,10 @@ class Missing:
         """Whether the user has said that this number is missing, or that it is real."""
         return any(each.code == code for each in self._about(name))
 
+    def also(self, name: str, code: float) -> Self:
+        """With one more code for no value."""
+        return type(self)((*self._statements, _Statement(name, code, True)), self._customary)
+
     def named(self, names: Iterable[Any]) -> list[str]:
         """Those of the names for which a code was stated."""
         keys = {name_key(each.name) for each in self._statements if each.name}

@@ -15,6 +15,8 @@ from discrepant.fields.options import BLOCK
 from discrepant.fields.sources.blocks import BlockReader
 from discrepant.fields.sources.layouts import FieldLayout
 from discrepant.fields.sources.records import Record
+from discrepant.fields.sources.zeros import look_like_gaps
+from discrepant.fields.space.grids import is_map
 from discrepant.fields.space.interpolation import Interpolation
 from discrepant.fields.times.timelines import Timeline, month_lengths
 from discrepant.fields.unit_aliases import MEAN_MONTH
@@ -83,6 +85,8 @@ class Reader:
             record, recipe.layout, names, recipe.member_dim, members, recipe.place, notes
         )
         self.shape = members.stop - members.start, *recipe.cells
+        self.suspects: set[str] = set()
+        """The variables in which it has met zeros that seem to stand for no value."""
         self._most = max(1, BLOCK // (self.shape[0] * recipe.size))
 
     def __call__(self, steps: Integers) -> Floats:
@@ -153,10 +157,13 @@ class Reader:
         return np.broadcast_to(values, (self.shape[0], len(steps), *recipe.layout.cells))
 
     def _variable(self, name: str, steps: Integers) -> Floats:
-        blocks = [
-            self._converted(values, self._recipe.conversions[name][units], run)
-            for values, units, run in self._blocks.runs(name, steps, self._recipe.missing)
-        ]
+        recipe, blocks = self._recipe, []
+        is_settled = name == recipe.error or recipe.missing.settles(name, 0)
+        for values, units, run in self._blocks.runs(name, steps, recipe.missing):
+            looked_for = is_map(recipe.layout.grid) and not (is_settled or name in self.suspects)
+            if looked_for and look_like_gaps(values, units):
+                self.suspects.add(name)
+            blocks.append(self._converted(values, recipe.conversions[name][units], run))
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
 
     def _converted(self, values: Floats, change: Conversion, steps: Integers) -> Floats:

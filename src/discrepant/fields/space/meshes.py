@@ -11,10 +11,12 @@ from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_cou
 from discrepant.fields.space.outlines import inferred_corners
 from discrepant.fields.space.polygons import shares_within
 from discrepant.fields.space.sphere import polygon_areas
-from discrepant.fields.weights import Weights, picking, scaled
+from discrepant.fields.weights import Weights, normalised, picking, scaled
 
-LEAST_COVER = 0.5
-"""The share of a cell that finer cells with values must cover for it to have one."""
+LEAST_COVER = 0.5 - 1e-6
+"""The share of a cell below which a part says too little of the whole to be tested against it."""
+TOUCHING = 1e-4
+"""A share that is only the rounding of two grids' edges."""
 
 _AROUND = np.array([[0.0, 360.0]])
 
@@ -28,7 +30,7 @@ def mesh_and_map(
     if mesh.corners is None:
         sized = "" if mesh.area is not None else " and areas"
         notes.add(f"The outlines{sized} of the cells of {places[0]} were inferred from centres.")
-    sizes = polygon_areas(*corners) / (4 * np.pi) * mesh.once
+    sizes = outlined = polygon_areas(*corners) / (4 * np.pi) * mesh.once
     if mesh.area is not None and (stated := (mesh.area > 0) & (sizes > 0)).any():
         sizes = mesh.area * stated * sizes[stated].sum() / mesh.area[stated].sum()
     columns = _AROUND if regular.lon is None else regular.lon.bounds
@@ -43,9 +45,11 @@ def mesh_and_map(
         notes.add(_regridded(places[1], cell_count(regular), len(sizes)))
         grid = replace(mesh, area=sizes, corners=None)
         return grid, picking(np.arange(len(sizes)), len(sizes)), scaled(common, sizes)
-    weights = scaled(common.T.tocsr(), regular.area)
-    covered = (weights.sum(axis=1) >= LEAST_COVER).reshape(len(regular.lat), -1)
-    if not covered.any():
+    # Stated areas weigh the values, but only the outlines tell how much of a cell is covered.
+    cover = np.minimum((outlined * (sizes > 0)) @ shares / regular.area, 1)
+    weights = (sparse.diags_array(cover) @ normalised(common.T.tocsr())).tocsr()
+    covered = (cover > TOUCHING).reshape(len(regular.lat), -1)
+    if cover.max() < LEAST_COVER:
         raise InputError(f"The grid of {places[0]} does not cover half a cell of {places[1]}.")
     rows, kept = np.flatnonzero(covered.any(axis=1)), np.flatnonzero(covered.any(axis=0))
     cells = (rows[:, None] * covered.shape[1] + kept).ravel()
@@ -55,7 +59,4 @@ def mesh_and_map(
 
 
 def _regridded(place: str, old: int, new: int) -> str:
-    return (
-        f"Regridded {place} conservatively from {old:,} to {new:,} cells. A cell has a value "
-        "where at least half of it is covered."
-    )
+    return f"Regridded {place} conservatively from {old:,} to {new:,} cells."

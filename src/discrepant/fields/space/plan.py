@@ -8,7 +8,8 @@ import numpy as np
 from discrepant.core.arrays import Booleans, Floats, Integers, Variable
 from discrepant.core.notes import Notes
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
-from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count, is_map
+from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count
+from discrepant.fields.space.meshes import LEAST_COVER
 from discrepant.fields.space.outlines import with_voronoi_areas
 from discrepant.fields.space.regions import Regions
 from discrepant.fields.space.regridding import regridding, unchanged
@@ -17,18 +18,21 @@ from discrepant.fields.weights import Means, Weights, normalised
 
 @dataclass(frozen=True, eq=False)
 class SpaceSide:
-    """One side's way to the compared cells: `regrid`, then the shared mask, then `regions`."""
+    """One side's way to the compared cells: `regrid`, then the shared cover, then `regions`.
+
+    A cell's cover is the share of it that has values. It counts by that much of its area.
+    """
 
     regrid: Means
     regions: Means | None = None
     counterparts: Integers | None = None
     """Where the sides keep their own grids: the other's cell at each of these cells, or -1."""
 
-    def carried(self, valid: Booleans) -> Booleans:
-        """The other side's mask, on this side's cells."""
+    def carried(self, cover: np.ndarray) -> np.ndarray:
+        """The other side's cover, or a mask of its cells, on this side's cells."""
         if self.counterparts is None:
-            return valid
-        return valid[..., self.counterparts] & (self.counterparts >= 0)
+            return cover
+        return cover[..., self.counterparts] * (self.counterparts >= 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,22 +55,24 @@ class SpacePlan:
     def regrids(self) -> bool:
         return self.ensemble.regrid.picks is None or self.observed.regrid.picks is None
 
-    def area(self, valid: Booleans) -> Floats:
-        """The area of each compared cell. That of a region counts only where there are values."""
+    def area(self, cover: Floats) -> Floats:
+        """The area of each compared cell that has values."""
         if self.region_areas is None:
-            return np.broadcast_to(self.cell_area, valid.shape)
-        flat = valid.reshape(-1, valid.shape[-1]).astype(float)
-        return (flat @ self.region_areas.T).reshape(*valid.shape[:-1], -1)
+            return cover * self.cell_area
+        flat = cover.reshape(-1, cover.shape[-1]).astype(float)
+        return (flat @ self.region_areas.T).reshape(*cover.shape[:-1], -1)
+
+    def thinly_covered(self, cover: Floats) -> Booleans:
+        """The cells that are less than half covered, or the regions that have no other kind."""
+        return (self.area(cover) > 0) & (self.area(cover * (cover >= LEAST_COVER)) == 0)
 
 
 def plan_space(ensemble: Grid, observed: Grid, regions: Regions, notes: Notes) -> SpacePlan:
-    if regions:
+    if regions and isinstance(ensemble, Scattered) and isinstance(observed, Scattered):
         sized = {grid: with_voronoi_areas(grid, notes) for grid in {ensemble, observed}}
+        if len(sized) > 1 and (ensemble.is_mesh or observed.is_mesh):
+            return _on_own_grids(sized[ensemble], sized[observed], regions, notes)
         ensemble, observed = sized[ensemble], sized[observed]
-    grids = ensemble, observed
-    meshes = any(isinstance(grid, Scattered) and grid.is_mesh for grid in grids)
-    if regions and meshes and ensemble is not observed and all(map(is_map, grids)):
-        return _on_own_grids(ensemble, observed, regions, notes)
     shared = regridding(ensemble, observed, notes)
     grid = shared.grid
     area = grid.area

@@ -11,7 +11,7 @@ from discrepant.core.notes import Notes
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.space.axes import GridAxis, same_centres
 from discrepant.fields.space.grids import Grid, Rectilinear, Scattered, cell_count, is_map
-from discrepant.fields.space.meshes import LEAST_COVER, mesh_and_map
+from discrepant.fields.space.meshes import LEAST_COVER, TOUCHING, mesh_and_map
 from discrepant.fields.weights import Means, Weights, picking
 
 _COARSE_CELL = 5.0  # degrees, by which the centre of a cell may miss a place within it
@@ -53,7 +53,7 @@ def regridding(ensemble: Grid, observed: Grid, notes: Notes) -> Regridding:
                 "stations, so they cannot be compared cell by cell. Compare means with --bands, "
                 "--box or --mask, or put one side on a latitude-longitude grid."
             )
-    return Regridding(grid, Means(ours, LEAST_COVER), Means(theirs, LEAST_COVER))
+    return Regridding(grid, Means(ours), Means(theirs))
 
 
 def _scattered(
@@ -99,13 +99,12 @@ def _rectilinear(ensemble: Rectilinear, observed: Rectilinear, notes: Notes) -> 
     for place, source in (ENSEMBLE, ensemble), (OBSERVATIONS, observed):
         if place in lat.regridded + lon.regridded:
             notes.add(
-                f"Regridded {place} conservatively from {_shape(source)} to {_shape(grid)} cells. "
-                "A cell has a value where at least half of it is covered."
+                f"Regridded {place} conservatively from {_shape(source)} to {_shape(grid)} cells."
             )
     return Regridding(
         grid,
-        Means(sparse.kron(lat.ensemble, lon.ensemble, "csr"), LEAST_COVER),
-        Means(sparse.kron(lat.observed, lon.observed, "csr"), LEAST_COVER),
+        Means(sparse.kron(lat.ensemble, lon.ensemble, "csr")),
+        Means(sparse.kron(lat.observed, lon.observed, "csr")),
     )
 
 
@@ -180,8 +179,9 @@ def _same_cells(ensemble: GridAxis, observed: GridAxis, notes: Notes) -> _Shared
 def _onto(ensemble: GridAxis, observed: GridAxis, on_ensemble: bool, notes: Notes) -> _SharedAxis:
     target, source = (ensemble, observed) if on_ensemble else (observed, ensemble)
     weights = source.weights_onto(target)
-    cells = np.flatnonzero(weights.sum(axis=1) >= LEAST_COVER - 1e-6)
-    if not len(cells):
+    cover = weights.sum(axis=1)
+    cells = np.flatnonzero(cover > TOUCHING)
+    if cover.max() < LEAST_COVER:
         extents = (
             f"{each.bounds.min():g} to {each.bounds.max():g}" for each in (ensemble, observed)
         )
