@@ -210,6 +210,6 @@ def test_e3sm_sections_design_and_mislabelled_rain(make, matched, shared_data):
 @pytest.mark.usefixtures("shared_data")
 @pytest.mark.parametrize("name", regridding.FILES)
 def test_regridding_keeps_a_constant_and_the_integral(name):
-    constant, integral = regridding.changes(name, step=2)
+    constant, integral, _ = regridding.changes(name, step=5)
     assert constant < 1e-6
     assert abs(integral) < 0.005
