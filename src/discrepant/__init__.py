@@ -20,8 +20,10 @@ lazy from discrepant.ensemble.published.diagnostic import Diagnostic
 lazy from discrepant.ensemble.result import CheckResult
 lazy from discrepant.screening.api import screen
 lazy from discrepant.screening.published.settings import Published
+lazy from discrepant.screening.repairs.repair import Repair
 lazy from discrepant.screening.results.compare import Comparison, compare
 lazy from discrepant.screening.results.grouped import GroupedScreenResult
+lazy from discrepant.screening.results.ranking import Ranking
 lazy from discrepant.screening.results.result import ScreenResult
 lazy from discrepant.store.folder import load
 
@@ -37,7 +39,9 @@ __all__ = [
     "InputError",
     "LogNormal",
     "Published",
+    "Ranking",
     "Relative",
+    "Repair",
     "Sampler",
     "ScreenResult",
     "Uniform",

@@ -21,9 +21,11 @@ from discrepant.report.plots.inclusion import (
     inclusion_panels,
 )
 from discrepant.report.plots.panel import SomeAxes, draw_all, draw_one
+from discrepant.report.plots.rivals import ranking_panels, repair_panels
 from discrepant.report.plots.slices import slices
 from discrepant.screening.results.compare import Comparison
 from discrepant.screening.results.grouped import GroupedScreenResult
+from discrepant.screening.results.ranking import Ranking
 from discrepant.screening.results.result import ScreenResult
 
 Names = Iterable[str] | None
@@ -143,6 +145,16 @@ def group_curves(
 def before_and_after(result: Comparison, *, axes: SomeAxes = None) -> np.ndarray:
     """Two panels: effect and inclusion, before and after a change to the model."""
     return draw_all(comparison_panels(result), axes)
+
+
+def repair(result: ScreenResult, *, axes: SomeAxes = None) -> np.ndarray:
+    """The errors before and after the first repair, along each input concerned."""
+    return draw_all(repair_panels(result), axes)
+
+
+def ranking(result: Ranking, *, axes: SomeAxes = None) -> np.ndarray:
+    """Two panels: each rival model's score against the first, and its error."""
+    return draw_all(ranking_panels(result), axes)
 
 
 def ranges(result: ConstrainResult, *, ax: Axes | None = None) -> Axes:

@@ -12,11 +12,11 @@ def test_a_module_loses_power_with_heat_and_the_missing_term_is_a_repair(screen)
     before = screen(**cases.module())
     assert before.inclusion["temperature"] > 0.95
     assert before.inclusion["random"] < 0.2
-    repair = {
-        "model": f"{cases.LINEAR_MODULE} * (1 + gamma * (temperature - 25))",
-        "parameters": {"P0": (20, 250), "gamma": (-0.007, 0)},
-    }
-    after = screen(**cases.module() | repair, precision=0.05)
+    repair = before.repairs[0]
+    assert repair.model == f"{cases.LINEAR_MODULE} * (1 + c1 * (temperature - 25))"
+    assert repair.values["c1"] == pytest.approx(-0.00423, abs=0.0002)  # as the file's header says
+    mended = {"model": repair.model, "parameters": repair.parameters}
+    after = screen(**cases.module() | mended, precision=0.05)
     assert discrepant.compare(before, after).repaired
 
 

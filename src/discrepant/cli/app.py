@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 from discrepant.cli.calibrate import calibrate
 from discrepant.cli.check import check
 from discrepant.cli.common import tell
+from discrepant.cli.compare import compare
 from discrepant.cli.constrain import constrain
 from discrepant.cli.demo import demo
 from discrepant.cli.design import design
@@ -72,6 +73,7 @@ def _options(
 app.command()(demo)
 app.command()(check)
 app.command()(screen)
+app.command()(compare)
 app.command()(constrain)
 app.command()(calibrate)
 app.command()(design)

@@ -36,6 +36,10 @@ def screen(
     runs: Annotated[
         Path | None, option("--runs", "FILE", "The model, as a table of its runs.")
     ] = None,
+    repair: Annotated[
+        list[str] | None,
+        option("--repair", "NAME=FORMULA", "Change a parameter, or the output, named 'model'."),
+    ] = None,
     parameter: Annotated[
         list[str] | None,
         option(
@@ -133,6 +137,7 @@ def screen(
         "noise": None if noise is None else split_names(noise),
         "censored": None if censored is None else _limits(censored),
         "missing": missing,
+        "repair": repair or (),
         "categorical": split_names(categorical),
         "circular": assignments(circular, "--circular"),
         "prior_inclusion": _chances(prior_inclusion),

@@ -27,6 +27,8 @@ class Step:
 
     action: str
     detail: str
+    code: str = ""
+    """Text to copy, which is never broken into lines."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ _MODULES = {
     "ScreenResult": "screen",
     "GroupedScreenResult": "grouped",
     "Comparison": "comparison",
+    "Ranking": "ranking",
     "ConstrainResult": "constrain",
     "CalibrateResult": "calibrate",
 }

@@ -39,6 +39,9 @@ def _render(result: Result, console: Console, *, notes: bool, steps: bool) -> Te
     """The summary, laid out for this console, without the blanks that pad its lines."""
     page = Text()
     for part in _parts(result, console.width, notes=notes, steps=steps):
+        if isinstance(part, str):  # to be copied, so the terminal may fold it but we may not
+            page.append(f"  {printable(part)}\n")
+            continue
         for segments in console.render_lines(part, pad=False):
             line = Text.assemble(*((piece.text, piece.style or "") for piece in segments))
             line.rstrip()
@@ -58,7 +61,9 @@ def _parts(result: Result, width: int, *, notes: bool, steps: bool) -> Iterator[
             yield Text(f"and {counted(len(table) - _ROWS, 'more row')}", "dim")
     if steps and outline.steps:
         yield Text("\nWhat to do next", "bold")
-        yield _bullets(_text(f"{step.action} {step.detail}") for step in outline.steps)
+        for step in outline.steps:
+            yield _bullets([_text(f"{step.action} {step.detail}")])
+            yield from filter(None, [step.code])
     if notes and result.notes:
         yield Text("\nNotes", "bold")
         yield _bullets(_text(note, "dim") for note in result.notes)

@@ -7,6 +7,7 @@ from discrepant.core.notes import Notes
 from discrepant.screening.inference.landscape import survey
 from discrepant.screening.inference.sampler import Effort
 from discrepant.screening.inference.solution import Report, Solution, solve
+from discrepant.screening.mending import with_repairs
 from discrepant.screening.model.priors import DefaultPrior, default_inclusion
 from discrepant.screening.model.unknowns import OFFSET
 from discrepant.screening.posing.field_data import field_data
@@ -54,7 +55,8 @@ def analyse(
         outliers = "outliers" in posed.noise.allowed
         prior = DefaultPrior(problem, default_inclusion(chances), outliers=outliers)
         solution = solve(problem, prior, optima, effort, rng, report)
-    return findings(data, request, options, posed, solution, notes=notes, rng=rng, workers=workers)
+    found = findings(data, request, options, posed, solution, notes=notes, rng=rng, workers=workers)
+    return with_repairs(found, data, request, problem.censored, rng)
 
 
 def _exact_fit(posed: Posed, chances: np.ndarray, rng: np.random.Generator) -> Solution:

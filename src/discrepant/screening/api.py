@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from discrepant.core.executor import one_thread
-from discrepant.core.names import Texts, names
+from discrepant.core.names import Texts, names, texts
 from discrepant.core.notes import Notes
 from discrepant.core.progress import progress_bar
 from discrepant.core.seeds import Seed, seed_number
@@ -30,6 +30,7 @@ def screen(
     predicted: str | None = None,
     model: str | Callable[..., Any] | None = None,
     runs: TableSource | None = None,
+    repair: Texts = (),
     parameters: Mapping[str, Any] | None = None,
     ranges: TableSource | None = None,
     where: str | None = None,
@@ -64,6 +65,8 @@ def screen(
         model: The model, as a formula, as "FILE.py:FUNCTION", or as a function whose arguments
             are named after columns and parameters.
         runs: The model, as a table of its runs, with columns named as in `data` and `parameters`.
+        repair: Changes to make to that model, such as "model = model * (1 + c * x)" for its
+            output, or "k = k + c * x" for a parameter.
         parameters: For each parameter a fixed value, a SciPy distribution, or bounds as for
             `design`: `(low, high)`, with `"log"` after them for a log scale.
         ranges: A table of bounds, as for `design`, for the parameters that are not given so.
@@ -113,6 +116,7 @@ def screen(
         predicted=predicted,
         model=model,
         runs=runs,
+        repair=texts(repair),
         parameters=Parameters(stated | dict(parameters or {})),
         where=where,
         time=time,

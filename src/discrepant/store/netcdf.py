@@ -13,7 +13,7 @@ from discrepant.store.layouts.calibrate import CALIBRATE
 from discrepant.store.layouts.check import CHECK
 from discrepant.store.layouts.common import ResultLayout
 from discrepant.store.layouts.constrain import CONSTRAIN
-from discrepant.store.layouts.screen import COMPARISON, GROUPED_SCREEN, SCREEN
+from discrepant.store.layouts.screen import COMPARISON, GROUPED_SCREEN, RANKING, SCREEN
 lazy from discrepant.store.format1.reading import read_format_1
 
 FORMAT = 2
@@ -24,6 +24,7 @@ LAYOUTS: list[ResultLayout[Any]] = [
     SCREEN,
     GROUPED_SCREEN,
     COMPARISON,
+    RANKING,
 ]
 
 

@@ -158,3 +158,19 @@ class Converted[T, S](Part[T]):
     def absent(self) -> T | None:
         nothing = self.part.absent()
         return None if nothing is None else self.load(nothing)
+
+
+def in_order[T](part: Part[T]) -> Part[tuple[T, ...]]:
+    """A tuple, as the groups `item_0`, `item_1` and so on."""
+
+    def numbered(items: tuple[T, ...]) -> Mapping[str, T]:
+        return {f"item_{place}": item for place, item in enumerate(items)}
+
+    def ordered(items: Mapping[str, T]) -> tuple[T, ...]:
+        return tuple(items[f"item_{place}"] for place in range(len(items)))
+
+    return Converted(Each(part), save=numbered, load=ordered)
+
+
+def number_list(dim: str, about: str) -> Part[tuple[float, ...]]:
+    return Converted(Array([dim], pure(about)), save=np.array, load=lambda a: tuple(a.tolist()))

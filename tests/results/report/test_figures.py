@@ -21,6 +21,8 @@ KIND_FOR = {
     "screen": ["inclusion", "effect_curves", "interactions", "fit", "posteriors", "traces"],
     "rdvs": ["reference_distribution"],
     "groups": ["box_plots", "group_inclusion", "group_curves"],
+    "repairs": ["repair"],
+    "ranking": ["ranking"],
     "comparison": ["before_and_after"],
     "constrain": ["ranges", "pair_plot", "influence", "emulator_validation"],
 }

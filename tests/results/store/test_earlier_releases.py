@@ -19,6 +19,8 @@ SAVED = [
     for name in zipfile.ZipFile(archive).namelist()
     if name.endswith(".nc")
 ]
+UNRELEASED = "repairs", "ranking"
+"""The kinds that no release has saved yet."""
 
 
 def layout(value, path=""):
@@ -46,7 +48,7 @@ def numbers(summary, path=""):
 
 
 def test_every_kind_of_result_is_kept(kind):
-    assert kind in [name for _, name in SAVED]
+    assert (kind in [name for _, name in SAVED]) != (kind in UNRELEASED)
 
 
 @pytest.mark.parametrize(("archive", "kind"), SAVED, ids=lambda each: getattr(each, "stem", each))
@@ -77,3 +79,14 @@ def test_a_renamed_key_would_be_noticed(result_of):
     renamed = dataclasses.replace(result, inputs=result.inputs.rename(columns={"effect": "size"}))
     assert layout(renamed) - layout(result) == {"/inputs/size"}
     assert "/state/fit/rates" in layout(result)
+
+
+def test_a_screening_of_the_first_release_has_no_repairs_and_can_be_ranked(result_of, tmp_path):
+    with zipfile.ZipFile(Path(__file__).with_name("saved") / "0.1.0.zip") as files:
+        old = discrepant.load(files.extract("screen.nc", tmp_path))
+    assert old.flagged
+    assert old.repairs == ()
+    assert "mend" not in old.verdict
+    ranking = discrepant.compare({"old": old, "today": result_of("screen")}).ranking
+    assert ranking["difference"].to_numpy() == pytest.approx(0, abs=0.01)
+    assert discrepant.compare(old, result_of("repairs")).ranking.index[0] == "after"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from discrepant.core.text import number, percent, probability, span
 from discrepant.report.exhibit import Exhibit
 from discrepant.report.outline import Table, figures, words
+from discrepant.report.outlines.repairs import repair_table, value_table
 from discrepant.report.outlines.screen import (
     estimate,
     group_table,
@@ -16,6 +17,7 @@ from discrepant.report.plots.chains import posterior_panels, reference_panels, t
 from discrepant.report.plots.effects import curve_panels, fit_panels, surface_panels
 from discrepant.report.plots.inclusion import inclusion_panels
 from discrepant.report.plots.panel import Panel
+from discrepant.report.plots.rivals import repair_panels
 from discrepant.screening.results.result import ScreenResult
 
 _SMALLEST_INTERACTION = 0.02  # as a share of the discrepancy's variance
@@ -47,6 +49,13 @@ def exhibits(result: ScreenResult) -> Iterator[Exhibit]:
         most=max(6, min(3 * -(-len(result.flagged) // 3), 24)),
         gist="What the model misses along the input with the largest effect. The line would be "
         "flat if the model were right; its shape is that of the missing term.",
+    )
+    yield Exhibit(
+        "The missing term",
+        "Short changes to the model that mend it, best first. The dots are the errors on each "
+        "row, before and after the first. A term that fits need not be the true mechanism.",
+        repair_panels(result),
+        [repair_table(result), value_table(result)],
     )
     yield Exhibit(
         "Interactions",

@@ -8,6 +8,7 @@ import pandas as pd
 from discrepant.core.errors import counted, listing
 from discrepant.core.text import digits_to_part, number, percent, probability, span
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
+from discrepant.report.outlines.repairs import repair_table, try_it
 from discrepant.screening.results.result import ScreenResult
 from discrepant.screening.results.verdict import PILES, SURE, ScreenOutcome, unresolved_groups
 
@@ -40,6 +41,7 @@ def outline(result: ScreenResult) -> Outline:
             group_table(result),
             parameter_table(result),
             mode_table(result),
+            repair_table(result),
         ],
     )
 
@@ -145,7 +147,9 @@ def _facts(result: ScreenResult) -> list[Fact]:
         Fact(f"{len(result.flagged)} of {len(result.inputs)}", "inputs flagged"),
         Fact(number(error["model"], 2), f"typical error in {result.observed}"),
     ]
-    if result.flagged:
+    if result.repairs:
+        facts.append(Fact(number(result.repairs[0].error, 2), "with the repair"))
+    elif result.flagged:
         facts.append(Fact(number(error["corrected"], 2), "with the discrepancy corrected"))
     else:
         facts.append(Fact(number(result.noise["mean"], 2), "noise in the measurements"))
@@ -167,6 +171,9 @@ def _steps(result: ScreenResult) -> Iterator[Step]:
         )
     groups = unresolved_groups(result)
     alone = [name for name in result.flagged if not any(name in group for group in groups)]
+    if result.repairs:
+        yield try_it(result)
+        alone = [name for name in alone if name in result.repairs[0].left]
     yield from (_repair(result, name) for name in alone[:_MOST_REPAIRS])
     if rest := alone[_MOST_REPAIRS:]:
         yield Step(f"Then turn to {listing(rest, most=5)}.", "The effect there is smaller.")

@@ -20,6 +20,7 @@ from discrepant.screening.data.roles import MAX_INPUTS, default_inputs, implied_
 from discrepant.screening.posing.field_data import rows_where
 from discrepant.screening.posing.request import Request
 from discrepant.screening.simulator.binding import model_columns
+from discrepant.screening.simulator.mended import mended
 from discrepant.screening.simulator.models import FormulaModel, Model, as_model
 from discrepant.screening.simulator.parameters import Parameters
 from discrepant.screening.simulator.runs import emulate
@@ -34,6 +35,7 @@ class Question:
     predicted: str | None
     model: str | Callable[..., Any] | None
     runs: TableSource | None
+    repair: list[str]
     parameters: Parameters
     where: str | None
     time: str | None
@@ -49,6 +51,7 @@ class Question:
     ) -> tuple[pd.DataFrame, Request]:
         """Read the table, and give the rows asked for with what to screen in them."""
         frame, model = self._read(data, notes)
+        model = mended(model, self.repair)
         observed = Quantity(self.observed, frame)
         predicted, by, time, uncertainty = (
             None if text is None else Quantity(text, frame)

@@ -1,5 +1,6 @@
-"""Two screenings side by side, to confirm a repair."""
+"""The function `compare`, and two screenings side by side, to confirm a repair."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from discrepant.core.errors import InputError, listing
 from discrepant.core.result import Result
 from discrepant.core.text import number
+from discrepant.screening.results.ranking import rank
 from discrepant.screening.results.result import ScreenResult
 
 CLEARED, REDUCED, REMAINS = "cleared", "reduced", "remains"
@@ -25,6 +27,8 @@ class Comparison(Result):
     That is cleared, reduced (by half or more), remains, worse (by half or more), new or fine."""
     accuracy: pd.DataFrame
     """The model's own leave-one-out `error` and `coverage`, `before` and `after`."""
+    ranking: pd.DataFrame
+    """As in a `Ranking`. It is empty if release 0.1.0 saved the comparison."""
     converged: bool
 
     @property
@@ -71,6 +75,7 @@ class Comparison(Result):
             "repaired": self.repaired,
             "inputs": self.inputs.to_dict("index"),
             "accuracy": self.accuracy.to_dict("index"),
+            "ranking": self.ranking.to_dict("index"),
             "notes": list(self.notes),
         }
 
@@ -78,19 +83,46 @@ class Comparison(Result):
         return {"inputs": self.inputs, "accuracy": self.accuracy}
 
 
-def compare(before: ScreenResult, after: ScreenResult) -> Comparison:
-    """Compare the screenings of a model before and after a change, on the same observations."""
-    if not (isinstance(before, ScreenResult) and isinstance(after, ScreenResult)):
-        raise InputError("compare takes two results of screen, made without groups.")
-    if not np.array_equal(np.sort(before.rows["observed"]), np.sort(after.rows["observed"])):
-        raise InputError(
-            "The two results are for different observations, so they cannot be compared."
-        )
+def compare(
+    before: ScreenResult | Mapping[str, ScreenResult] | Sequence[ScreenResult],
+    after: ScreenResult | None = None,
+    *others: ScreenResult,
+) -> Any:
+    """Compare screenings of the same observations.
+
+    Args:
+        before: Rival models' screenings, by name or in a list. Or the one before a change.
+        after: The screening after that change.
+        others: More screenings. With them, all are rivals, named by their models.
+
+    Returns:
+        A `Comparison` of before and after, or else a `Ranking`.
+    """
+    names: list[str] = []
+    given: list[Any]
+    if after is None and isinstance(before, Mapping):
+        names, given = list(map(str, before)), list(before.values())
+    elif after is None and isinstance(before, Sequence):
+        given = list(before)
+    else:
+        given = [before, after, *others]
+    if len(given) < 2 or not all(isinstance(each, ScreenResult) for each in given):
+        raise InputError("compare takes two results of screen or more, made without groups.")
+    if after is not None and not others:
+        return _before_and_after(*given)
+    names = names or [each.settings.get("model", "") for each in given]
+    if len(set(names)) < len(names):
+        names = [f"{place}: {name}" for place, name in enumerate(names, start=1)]
+    return rank(dict(zip(names, given, strict=True)))
+
+
+def _before_and_after(before: ScreenResult, after: ScreenResult) -> Comparison:
+    both = {"before": before, "after": after}
+    ranking = rank(both).ranking
     shared = before.inputs.index.intersection(after.inputs.index, sort=False)
     lone = before.inputs.index.symmetric_difference(after.inputs.index)
     if shared.empty:
         raise InputError("The two results have no input in common.")
-    both = {"before": before, "after": after}
     table = pd.DataFrame(
         {
             f"{column}_{when}": result.inputs.loc[shared, column]
@@ -113,5 +145,6 @@ def compare(before: ScreenResult, after: ScreenResult) -> Comparison:
         observed=after.observed,
         inputs=table,
         accuracy=accuracy.T.rename_axis("model"),
+        ranking=ranking,
         converged=before.converged and after.converged,
     )

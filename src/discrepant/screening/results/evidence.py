@@ -13,6 +13,7 @@ from discrepant.core.names import texts
 from discrepant.core.result import Result
 from discrepant.screening.inference.activity import Activity
 from discrepant.screening.model.priors import InclusionPrior
+from discrepant.screening.repairs.repair import Repair
 from discrepant.screening.simulator.models import Model
 
 
@@ -89,6 +90,10 @@ class Evidence(Result):
     """Where they met it for the inputs alone: the parameters that they still disagree on."""
     fits_exactly: bool
     """Whether the model matches the observations to rounding, apart from any offset."""
+    repairs: tuple[Repair, ...] = ()
+    """Up to three mended models, best first. There are none where no short term does the job."""
+    repairs_sought: bool = False
+    """Whether a term was looked for, as it is when an input is flagged."""
     state: dict[str, Any]
     """What `predict` and `bayes_factor` compute from. Its layout is not public."""
     simulator: Model | None = field(default=None, metadata={"saved": False})

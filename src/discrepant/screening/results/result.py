@@ -12,6 +12,8 @@ from discrepant.screening.results.evidence import Evidence
 from discrepant.screening.results.verdict import ScreenOutcome, in_words, outcome_of
 from discrepant.screening.summary.prediction import predict
 
+_REPAIR_COLUMNS = ["term", "error", "error_before", "options"]
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ScreenResult(Evidence):
@@ -62,6 +64,7 @@ class ScreenResult(Evidence):
             "parameters": self.parameters.to_dict("index"),
             "modes": self.modes.to_dict("records"),
             "sums": self.sums.to_dict("index"),
+            "repairs": [repair.summary() for repair in self.repairs],
             "rows_used": self.rows_used,
             "converged": self.converged,
             "notes": list(self.notes),
@@ -72,6 +75,9 @@ class ScreenResult(Evidence):
         tables = {
             "inputs": self.inputs,
             "parameters": self.parameters,
+            "repairs": pd.DataFrame(
+                [repair.summary() for repair in self.repairs], columns=_REPAIR_COLUMNS
+            ).set_index("term"),
             "assumptions": self.assumptions,
             "modes": self.modes if len(self.modes) > 1 else self.modes[:0],
             "sums": self.sums,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from discrepant.core.errors import counted, listing
-from discrepant.core.text import number, probability
+from discrepant.core.text import digits_to_part, number, probability
 from discrepant.screening.results.evidence import Evidence
 from discrepant.screening.summary.explanations import inputs_in
 
@@ -70,7 +70,7 @@ def unresolved_groups(result: Evidence) -> list[list[str]]:
 
 
 def in_words(result: Evidence) -> str:
-    return " ".join([*_sentences(result), *_on_parameters(result)])
+    return " ".join([*_sentences(result), *_on_parameters(result), *_on_repairs(result)])
 
 
 def _sentences(result: Evidence) -> Iterator[str]:
@@ -132,6 +132,23 @@ def _on_parameters(result: Evidence) -> Iterator[str]:
             "The chains agree on the inputs, but have not converged on "
             f"{listing(result.unsettled_parameters)}, so those intervals and the effects are rough."
         )
+
+
+def _on_repairs(result: Evidence) -> Iterator[str]:
+    if not result.repairs:
+        if result.repairs_sought:
+            yield "No short term was found that mends it."
+        return
+    repair = result.repairs[0]
+    digits = max(2, digits_to_part(repair.error, repair.error_before) - 1)
+    yield (
+        f"To mend it, {repair.term}; the error falls from "
+        f"{number(repair.error_before, digits)} to {number(repair.error, digits)}."
+    )
+    if repair.left:
+        yield f"That leaves some discrepancy along {listing(repair.left, 5)}."
+    else:
+        yield "That leaves no discrepancy to be seen."
 
 
 def _flaws(result: Evidence) -> Iterator[str]:

@@ -14,7 +14,8 @@ from scipy.special import ndtr, ndtri
 
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, refuse_above
-from discrepant.io.ranges import Range, range_of
+from discrepant.core.notes import Notes
+from discrepant.io.ranges import Range, range_of, read_ranges
 
 MAX_PARAMETERS = 100
 _HALF_WIDTH = math.sqrt(3)
@@ -30,6 +31,9 @@ class _Bounds:
     def __str__(self) -> str:
         return f"{self.range.low}:{self.range.high}" + ":log" * self.range.log
 
+    def as_range(self, name: str) -> Range:
+        return self.range
+
     def value(self, score: Any) -> Any:
         return self.range.unclipped(0.5 + score / (2 * _HALF_WIDTH))
 
@@ -44,12 +48,19 @@ class _Bounds:
 
 @dataclass(frozen=True)
 class _Distribution:
+    given: Any
     lower_quantile: Any
     upper_quantile: Any
     limit = _FARTHEST_SCORE
 
     def __str__(self) -> str:
         return f"a distribution with 95% in {self.value(-1.96):.4g}:{self.value(1.96):.4g}"
+
+    def as_range(self, name: str) -> Range:
+        try:
+            return read_ranges({name: self.given}, Notes())[0]
+        except InputError:  # it has steps, so only its ends can be kept
+            return Range(name, self.value(-4.0), np.nextafter(self.value(4.0), np.inf))
 
     def value(self, score: Any) -> Any:
         tail = ndtr(-np.abs(score))
@@ -78,6 +89,10 @@ class Parameters:
     @property
     def names(self) -> tuple[str, ...]:
         return (*self.calibrated, *self.fixed)
+
+    def ranges(self) -> dict[str, Range]:
+        """The priors of the calibrated parameters, in a form that can be saved."""
+        return {name: prior.as_range(name) for name, prior in self._priors.items()}
 
     def described(self) -> str:
         priors = self.fixed | self._priors
@@ -130,7 +145,7 @@ def _prior(name: str, given: Any) -> _Bounds | _Distribution:
     # SciPy's frozen distributions, and its newer random variables.
     for lower, upper in ("ppf", "isf"), ("icdf", "iccdf"):
         if hasattr(given, lower):
-            prior = _Distribution(getattr(given, lower), getattr(given, upper))
+            prior = _Distribution(given, getattr(given, lower), getattr(given, upper))
             try:
                 if math.isfinite(prior.value(1.0)):
                     return prior

@@ -28,7 +28,7 @@ class Simulator:
     row_word: str
     row_labels: Any
     tally: Counter[str] = field(default_factory=Counter)
-    """The settings `tried`, and those of them that `failed`."""
+    """The settings `tried`, those of them that `failed`, and those that were for `repairs`."""
 
     def __call__(self, scores: Floats) -> Floats:
         """(setting, row), from (setting, parameter). A setting that fails gives a row of NaN."""
@@ -45,7 +45,7 @@ class Simulator:
             for index, row in zip(wanted, self.parameters.table(scores[wanted]), strict=True):
                 setting = self.parameters.fixed | dict(zip(names, row.tolist(), strict=True))
                 try:
-                    predicted[index] = self._output(setting)
+                    predicted[index] = self.output(setting)
                 except InputError:
                     continue
         failed = ~(np.abs(predicted) < 1e150).all(axis=1)  # beyond that, squares overflow
@@ -63,7 +63,7 @@ class Simulator:
 
     def at(self, parameters: dict[str, float]) -> Floats:
         """The output at one setting, by value. A failure is an error that names its cause."""
-        output = self._output(parameters)
+        output = self.output(parameters)
         if not np.isfinite(output).all():
             bad = np.lexsort([self.rows, np.isfinite(output)])[0]
             row = self.rows[bad]
@@ -80,7 +80,7 @@ class Simulator:
         def output(score: float) -> Floats:
             scores = np.full(len(self.parameters.calibrated), score)
             try:
-                return self._output(self.parameters.values(scores))
+                return self.output(self.parameters.values(scores))
             except InputError:
                 return np.full(len(self.rows), np.nan)
 
@@ -104,7 +104,8 @@ class Simulator:
     def _among(self, rows: Integers) -> dict[str, Any]:
         return {name: values[rows] for name, values in self.columns.items()}
 
-    def _output(self, parameters: dict[str, float]) -> Floats:
+    def output(self, parameters: dict[str, Any]) -> Floats:
+        """One call. A parameter is a number, or has one for each of the table's rows."""
         try:
             with np.errstate(all="ignore"):
                 output = np.asarray(self.model(self.columns | parameters))
@@ -127,6 +128,7 @@ class Simulator:
         return np.broadcast_to(output.ravel(), count)[self.rows].astype(float)
 
 
-def _setting(parameters: dict[str, float]) -> str:
-    values = listing((f"{name} = {value:.6g}" for name, value in parameters.items()), most=30)
+def _setting(parameters: dict[str, Any]) -> str:
+    single = {name: value for name, value in parameters.items() if not np.ndim(value)}
+    values = listing((f"{name} = {value:.6g}" for name, value in single.items()), most=30)
     return f"The model, with {values}," if values else "The model"

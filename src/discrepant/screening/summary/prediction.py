@@ -20,9 +20,10 @@ from discrepant.screening.model.priors import InclusionPrior
 from discrepant.screening.posing.field_data import FieldData
 from discrepant.screening.posing.request import Request
 from discrepant.screening.simulator.binding import bind
-from discrepant.screening.simulator.emulated import EmulatedModel
-from discrepant.screening.simulator.models import FormulaModel, Model, as_model
+from discrepant.screening.simulator.mended import mended
+from discrepant.screening.simulator.models import FunctionModel, Model, as_model
 from discrepant.screening.simulator.parameters import Parameters
+from discrepant.screening.simulator.recipes import rebuilt
 from discrepant.screening.simulator.simulator import Simulator
 from discrepant.screening.summary.fit import Estimate, Fit, mixture
 from discrepant.screening.summary.intervals import half_width
@@ -67,7 +68,10 @@ def predict(
     new: TableSource,
     given: Callable[..., Any] | str | None,
 ) -> pd.DataFrame:
-    model = as_model(given) if given is not None else kept or _rebuilt(state["model"])
+    if given is None:
+        model = kept or rebuilt(state["model"], "Pass it again as model=.")
+    elif isinstance(model := as_model(given), FunctionModel):
+        model = mended(model, state["model"].get("changes", ()))
     fit, best, predicted = Fit(**state["fit"]), state["best_fit"], state["predicted"]
     scales = {name: Scale(**fields) for name, fields in state["scales"].items()}
     frame = _read(new, scales, state)
@@ -130,12 +134,6 @@ def _on_data(model: Model, state: dict[str, Any]) -> Simulator:
         row_word="row",
         row_labels=labels,
     )
-
-
-def _rebuilt(recipe: dict[str, Any]) -> Model:
-    if not recipe:
-        raise InputError("A Python model is not saved with its result. Pass it again as model=.")
-    return FormulaModel(recipe["formula"]) if "formula" in recipe else EmulatedModel(**recipe)
 
 
 def _input_values(name: str, scale: Scale, frame: pd.DataFrame) -> Any:

@@ -8,6 +8,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import pandas as pd
+
 from discrepant.calibration.matching.result import ConstrainResult
 from discrepant.core.result import Result
 from discrepant.ensemble.result import CheckResult
@@ -38,7 +40,10 @@ def _grouped_screen(old: OldFields) -> GroupedScreenResult:
 
 
 def _comparison(old: OldFields) -> Comparison:
-    return Comparison(**old)
+    columns: dict[str, type] = dict.fromkeys(["score", "difference", "standard_error"], float)
+    columns |= {"level": bool, "error": float, "outcome": str}
+    unranked = {name: pd.Series(dtype=kind) for name, kind in columns.items()}
+    return Comparison(**old, ranking=pd.DataFrame(unranked, pd.Index([], dtype=str, name="model")))
 
 
 MIGRATIONS: dict[str, Callable[[OldFields], Result]] = {

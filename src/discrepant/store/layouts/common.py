@@ -8,8 +8,9 @@ from typing import Any, override
 import numpy as np
 
 from discrepant.core.result import Result
+from discrepant.io.ranges import Range
 from discrepant.store.groups import NewGroup, SavedGroup, file_bytes, file_in, stored_values
-from discrepant.store.parts import Compound, Each, Part, Scalar, Text, TextList
+from discrepant.store.parts import Compound, Each, Part, Scalar, Text, TextList, number_list
 
 _EVERY_RESULT: dict[str, Part[Any]] = {
     "notes": TextList(),
@@ -18,6 +19,17 @@ _EVERY_RESULT: dict[str, Part[Any]] = {
     "command": Text(),
     "versions": Each(Text()),
 }
+RANGE: Compound[Range] = Compound(
+    Range,
+    {
+        "name": Text(),
+        "low": Scalar("lowest value"),
+        "high": Scalar("highest value"),
+        "default": Scalar("default value"),
+        "log": Scalar("whether the scale is logarithmic"),
+        "quantiles": number_list("knot", "the prior's quantiles, as shares of the range"),
+    },
+)
 
 
 @dataclass(frozen=True, kw_only=True)

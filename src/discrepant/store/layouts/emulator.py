@@ -1,6 +1,5 @@
 """The layout of an `Emulator`: each Gaussian process is kept as its runs and hyperparameters."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,61 +13,36 @@ from discrepant.gp.emulator_field import Components, FieldPredictor
 from discrepant.gp.emulator_fit import Smoothness
 from discrepant.io.ranges import Choices, Range
 from discrepant.store.labelled import Arrays, Columns, Vector
+from discrepant.store.layouts.common import RANGE
 from discrepant.store.layouts.constrain import SKILL, VALIDATION
 from discrepant.store.parts import (
     Array,
     Compound,
     Converted,
-    Each,
     Part,
     Scalar,
     Text,
     TextList,
+    in_order,
+    number_list,
     pure,
 )
-
-
-def _in_order[T](part: Part[T]) -> Part[tuple[T, ...]]:
-    """A tuple, as the groups `item_0`, `item_1` and so on."""
-
-    def numbered(items: tuple[T, ...]) -> Mapping[str, T]:
-        return {f"item_{place}": item for place, item in enumerate(items)}
-
-    def ordered(items: Mapping[str, T]) -> tuple[T, ...]:
-        return tuple(items[f"item_{place}"] for place in range(len(items)))
-
-    return Converted(Each(part), save=numbered, load=ordered)
-
-
-def _numbers(dim: str, about: str) -> Part[tuple[float, ...]]:
-    return Converted(Array([dim], pure(about)), save=np.array, load=lambda a: tuple(a.tolist()))
 
 
 def _by_kind(axis: Range | Choices) -> dict[str, Any]:
     return {"range" if isinstance(axis, Range) else "choices": axis}
 
 
-_RANGE = Compound(
-    Range,
-    {
-        "name": Text(),
-        "low": Scalar("lowest value"),
-        "high": Scalar("highest value"),
-        "default": Scalar("default value"),
-        "log": Scalar("whether the scale is logarithmic"),
-        "quantiles": _numbers("knot", "the prior's quantiles, as shares of the range"),
-    },
-)
 _CHOICES = Compound(
     Choices,
     {
         "name": Text(),
         "levels": Converted(Vector("a level"), save=pd.Series, load=pd.Index),
         "ordered": Scalar("whether the levels are quantities"),
-        "probabilities": _numbers("level", "prior probability; none if they are equal"),
+        "probabilities": number_list("level", "prior probability; none if they are equal"),
     },
 )
-_EITHER: Part[dict[str, Any]] = Compound(dict, {"range": _RANGE, "choices": _CHOICES})
+_EITHER: Part[dict[str, Any]] = Compound(dict, {"range": RANGE, "choices": _CHOICES})
 _AXIS = Converted(_EITHER, save=_by_kind, load=lambda saved: saved["range"] or saved["choices"])
 
 
@@ -123,14 +97,14 @@ _PREDICTOR = Compound(
 _SHAPE = Compound(
     Shape,
     {
-        "patterns": _in_order(Arrays()),
+        "patterns": in_order(Arrays()),
         "dim": Text(),
         "container": Converted(Text(), save=str, load=Container),
     },
 )
 _PRIVATE: dict[str, Part[Any]] = {
-    "_space": Compound(Space, {"axes": _in_order(_AXIS)}),
-    "_predictors": _in_order(_PREDICTOR),
+    "_space": Compound(Space, {"axes": in_order(_AXIS)}),
+    "_predictors": in_order(_PREDICTOR),
     "_shape": _SHAPE,
     "_cells": Array(["emulated"], pure("position among the cells of the patterns")),
     "_logged": Array(["emulated"], "whether the cell's logarithm is emulated"),

@@ -4,12 +4,25 @@ from typing import Any
 
 import numpy as np
 
+from discrepant.io.ranges import Range, range_of
+from discrepant.screening.repairs.repair import Repair, Specification, specification
 from discrepant.screening.results.compare import Comparison
 from discrepant.screening.results.grouped import GroupedScreenResult
+from discrepant.screening.results.ranking import Ranking
 from discrepant.screening.results.result import ScreenResult
 from discrepant.store.labelled import ArvizGroups, Columns, Matrix, Vector
-from discrepant.store.layouts.common import ResultLayout, layout
-from discrepant.store.parts import Array, Compound, Converted, Each, Scalar, Text, TextList, pure
+from discrepant.store.layouts.common import RANGE, ResultLayout, layout
+from discrepant.store.parts import (
+    Array,
+    Compound,
+    Converted,
+    Each,
+    Scalar,
+    Text,
+    TextList,
+    in_order,
+    pure,
+)
 
 _SIZE = ", in the output's units"
 _INTERVAL = {
@@ -70,6 +83,7 @@ _MODEL = Compound(
     },
     {
         "formula": Text(),
+        "changes": TextList(),
         "inputs": Each(Array(["run"], "each run's value of this input or parameter")),
         "outputs": Array(["run"], "each run's output"),
     },
@@ -100,6 +114,44 @@ _FITTED: Compound[dict[str, Any]] = Compound(
         "error": Scalar(f"root mean square error of the best fit{_SIZE}"),
         "utc_offset": Scalar("hours by which the data's clock is ahead of UTC; NaN if not known"),
     },
+)
+
+
+def _by_kind(given: Specification) -> dict[str, Any]:
+    prior = range_of("", given) if isinstance(given, tuple) else given
+    return {"range" if isinstance(prior, Range) else "fixed": prior}
+
+
+_PRIOR = Converted(
+    Compound(lambda fixed, range: range or fixed, {"fixed": Scalar("the value"), "range": RANGE}),
+    save=_by_kind,
+    load=specification,
+)
+_REPAIR = Compound(
+    Repair,
+    {
+        "term": Text(),
+        "error": Scalar(f"root mean square error on held-out rows{_SIZE}"),
+        "error_before": Scalar(f"the same for the model as it was{_SIZE}"),
+        "inputs": TextList(),
+        "left": TextList(),
+        "parameters": Each(_PRIOR),
+        "values": Each(Scalar("best value of the parameter")),
+        "changes": TextList(),
+        "residuals": Vector(f"observed minus mended model{_SIZE}"),
+        "recipe": _MODEL,
+    },
+    saved_as={"recipe": "model"},
+)
+_RANKS = Columns(
+    {
+        "score": pure("leave-one-out log score"),
+        "difference": pure("score less that of the first model"),
+        "standard_error": pure("standard error of the difference"),
+        "level": "whether the data cannot tell it from the first model",
+        "error": f"leave-one-out root mean square error{_SIZE}",
+        "outcome": "the outcome of the model's screening",
+    }
 )
 
 SCREEN: ResultLayout[ScreenResult] = layout(
@@ -192,6 +244,8 @@ SCREEN: ResultLayout[ScreenResult] = layout(
         "converged": _CONVERGED,
         "unsettled_parameters": TextList(),
         "fits_exactly": Scalar("whether the model matches to rounding, apart from an offset"),
+        "repairs": in_order(_REPAIR),
+        "repairs_sought": Scalar("whether a missing term was looked for"),
         "state": _FITTED,
     },
     saved_as={"state": "fitted"},
@@ -223,6 +277,23 @@ COMPARISON: ResultLayout[Comparison] = layout(
             }
         ),
         "accuracy": _ACCURACY,
+        "ranking": _RANKS,
         "converged": _CONVERGED,
+    },
+)
+
+RANKING: ResultLayout[Ranking] = layout(
+    "ranking",
+    Ranking,
+    {
+        "observed": Text(),
+        "ranking": _RANKS,
+        "gaps": Columns(
+            {
+                "gap": f"the model's prediction less the first model's{_SIZE}",
+                "noise": f"standard deviation of the noise there{_SIZE}",
+            }
+        ),
+        "where": Columns(others="value of the input where the gap is largest beside the noise"),
     },
 )

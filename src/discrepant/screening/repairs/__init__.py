@@ -1,0 +1,1 @@
+"""The missing term: a search among short additions to a model, checked out of sample."""
