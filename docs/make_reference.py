@@ -46,7 +46,7 @@ A result is a frozen dataclass. Each has the members of `Result`, and its own.""
 TAKES_OPTIONS = "It also takes the [options of comparison](#options-of-comparison)."
 
 NO_DEFAULT = None, "", (), []
-FIRST = "check", "screen", "constrain", "design", "compare", "load"
+FIRST = "check", "screen", "constrain", "calibrate", "design", "compare", "load"
 
 
 def reference() -> str:

@@ -31,7 +31,8 @@ from studies._common import DATA, print_table
 
 E3SM = DATA / "e3sm-v2-ppe" / "lat_plev_10yr_24x48_DJF.nc"
 REPLICATIONS = 100
-WITH_GAUSSIAN, WITH_CONSTRAIN = 40, 20  # these need fewer to show what they do
+FEWER = 40  # for the plain Gaussian, and for the flaws that are not local
+WITH_CONSTRAIN = 20
 MEMBERS = 60
 SHAPE = 18, 24
 ERROR = {"table": 0.03, "map": 0.1}
@@ -57,11 +58,10 @@ class Ensemble:
         material = training.read_material(runs, like, **arguments, workers=1, options=error)
         self.trained = training.train(material, level=0.05, seed=0, workers=1, progress=False)
         self.space = self.trained.settings.space
-        self.predictors = fit_predicted(predicted, self.trained, workers=1)
+        self.predictors = fit_predicted(predicted, self.trained)
 
-    def sampled(
-        self, method: str, observed: Any, truth: pd.DataFrame, rng: np.random.Generator
-    ) -> Outcome:
+    def sampled(self, method: str, observed: Any, truth: pd.DataFrame, seed: int) -> Outcome:
+        rng = np.random.default_rng(seed)
         problem = self.trained.problem
         blocks = tuple(
             replace(b, observed=np.ravel(observed if b.is_table else observed[b.name]))
@@ -86,11 +86,11 @@ class Ensemble:
             draws.settled.all(),
         )
 
-    def constrained(self, observed: Any, truth: pd.DataFrame, rng: np.random.Generator) -> Outcome:
+    def constrained(self, observed: Any, truth: pd.DataFrame, seed: int) -> Outcome:
         """Its plausible ranges, as if they were intervals. An empty one holds nothing."""
         with patch.object(training, "FieldEmulator", return_value=self.trained.emulator):
             result = constrain(
-                self.runs, observed, seed=rng, workers=1, progress=False, **self.options
+                self.runs, observed, seed=seed, workers=1, progress=False, **self.options
             )
         if result.samples.empty:
             return Outcome(0.0, 0.0)
@@ -171,19 +171,19 @@ def rain_trial(form: str, number: int, rng: np.random.Generator) -> dict[tuple[s
         error=f"{ERROR[form]:.0%}",
     )
     truth, found = truth.join(precipitation.monsoon_gain(truth)), {}
-    for flaw, world in worlds.items():
+    for flaw, world in list(worlds.items())[: None if number < FEWER else 1 + len(LOCAL_SIZES)]:
         shape = world.shape if form == "table" else world["precip"].shape
         observed = world * (1 + ERROR[form] * rng.standard_normal(shape))
         for method in (
-            ["calibrate"] + ["no flaw"] * (flaw == "none") + ["Gaussian"] * (number < WITH_GAUSSIAN)
+            ["calibrate"] + ["no flaw"] * (flaw == "none") + ["Gaussian"] * (number < FEWER)
         ):
-            found[flaw, method] = ensemble.sampled(method, observed, truth, rng)
+            found[flaw, method] = ensemble.sampled(method, observed, truth, number)
         if number < WITH_CONSTRAIN:
-            found[flaw, "constrain"] = ensemble.constrained(observed, truth, rng)
+            found[flaw, "constrain"] = ensemble.constrained(observed, truth, number)
     return found
 
 
-def e3sm_trials(rng: np.random.Generator) -> Iterator[dict[tuple[str, str], Outcome]]:
+def e3sm_trials() -> Iterator[dict[tuple[str, str], Outcome]]:
     """Every fifth member is an observation, with no error stated, and the rest are the ensemble."""
     members = xr.load_dataset(E3SM)
     fields, held = members[["T", "U", "RELHUM"]], np.arange(0, members.sizes["n"], HELD_OUT_EVERY)
@@ -194,10 +194,10 @@ def e3sm_trials(rng: np.random.Generator) -> Iterator[dict[tuple[str, str], Outc
         biased["T"].values += 2 * (abs(right.lat.values) < 30)
         found = {}
         for flaw, observed in {"none": right, "tropics 2 K warmer": biased}.items():
-            for method in ["calibrate"] + ["Gaussian"] * (number < WITH_GAUSSIAN):
-                found[flaw, method] = ensemble.sampled(method, observed, truth, rng)
+            for method in ["calibrate"] + ["Gaussian"] * (number < FEWER):
+                found[flaw, method] = ensemble.sampled(method, observed, truth, number)
             if number < WITH_CONSTRAIN:
-                found[flaw, "constrain"] = ensemble.constrained(observed, truth, rng)
+                found[flaw, "constrain"] = ensemble.constrained(observed, truth, number)
         yield found
 
 
@@ -221,4 +221,4 @@ def main() -> None:
             trials = (rain_trial(form, *each) for each in enumerate(generators))
             report(f"The rain model, as a {form}", trials)
         if E3SM.exists():
-            report("E3SM", e3sm_trials(np.random.default_rng(0)))
+            report("E3SM", e3sm_trials())

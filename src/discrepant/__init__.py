@@ -1,6 +1,8 @@
 """Find out whether a simulator is structurally wrong, where, and along which inputs."""
 
 lazy from discrepant import figures
+lazy from discrepant.calibration.bayesian.api import calibrate
+lazy from discrepant.calibration.bayesian.result import CalibrateResult
 lazy from discrepant.calibration.emulation.api import Emulator, emulate
 lazy from discrepant.calibration.matching.api import constrain
 lazy from discrepant.calibration.matching.result import ConstrainResult
@@ -28,6 +30,7 @@ lazy from discrepant.screening.results.result import ScreenResult
 lazy from discrepant.store.folder import load
 
 __all__ = [
+    "CalibrateResult",
     "CheckResult",
     "Comparison",
     "ConstrainResult",
@@ -45,6 +48,7 @@ __all__ = [
     "Sampler",
     "ScreenResult",
     "Uniform",
+    "calibrate",
     "check",
     "compare",
     "constrain",

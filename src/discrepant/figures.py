@@ -10,10 +10,11 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.axes import Axes
 
+from discrepant.calibration.bayesian.result import CalibrateResult
 from discrepant.calibration.emulation.api import Emulator
 from discrepant.calibration.matching.result import ConstrainResult
 from discrepant.ensemble.result import CheckResult
-from discrepant.report.plots import chains, decisions, effects, fields, members, region
+from discrepant.report.plots import chains, decisions, effects, fields, members, posterior, region
 from discrepant.report.plots.inclusion import (
     comparison_panels,
     group_grid_panel,
@@ -180,3 +181,44 @@ def emulator_validation(
 ) -> np.ndarray:
     """The emulator's leave-one-out predictions against the runs."""
     return draw_all(region.validation_panels(result, outputs), axes)
+
+
+def calibrated_ranges(result: CalibrateResult, *, ax: Axes | None = None) -> Axes:
+    """Each parameter's posterior within its range, with the best setting and the default."""
+    return draw_one(posterior.parameter_panel(result), ax)
+
+
+def posterior_pairs(
+    result: CalibrateResult, *, parameters: Names = None, ax: Axes | None = None
+) -> Axes:
+    """As `pair_plot`, for the posterior."""
+    return draw_one(posterior.posterior_pair_panel(result, parameters), ax)
+
+
+def output_errors(result: CalibrateResult, *, ax: Axes | None = None) -> Axes:
+    """Each output's error at the default and at the best setting."""
+    return draw_one(posterior.error_panel(result), ax)
+
+
+def predictions(
+    result: CalibrateResult, *, outputs: Names = None, axes: SomeAxes = None
+) -> np.ndarray:
+    """Each predicted output's interval, before the observations and after them."""
+    return draw_all(posterior.prediction_panels(result, outputs), axes)
+
+
+def flaws(result: CalibrateResult, *, ax: Axes | None = None) -> Axes:
+    """The probability that each part of the observations has a discrepancy."""
+    return draw_one(posterior.flaw_panel(result), ax)
+
+
+def discrepancy_maps(
+    result: CalibrateResult, *, variables: Names = None, axes: SomeAxes = None
+) -> np.ndarray:
+    """Reality minus the model, as maps and sections."""
+    return draw_all(posterior.discrepancy_panels(result, variables), axes)
+
+
+def sensitivity(result: CalibrateResult, *, ax: Axes | None = None) -> Axes:
+    """Total Sobol indices, outputs by parameters."""
+    return draw_one(posterior.sensitivity_panel(result), ax)

@@ -9,10 +9,10 @@ from scipy import stats
 from typer.testing import CliRunner
 
 import discrepant
-from discrepant import InputError
-from discrepant.calibration.bayesian.api import calibrate
+from discrepant import InputError, calibrate
 from discrepant.cli.app import app
 from discrepant.examples import precipitation
+from discrepant.store.netcdf import netcdf_bytes
 
 FAMOUS = Path(__file__).resolve().parents[3] / "shared" / "data" / "famous-ppe"
 RANGES = {"a": (0, 1), "b": (0, 1)}
@@ -26,6 +26,11 @@ OBSERVED = TRUTH @ SLOPES
 def run(observed=OBSERVED, runs=RUNS, **options):
     options = {"design": DESIGN, "ranges": RANGES, "error": 0.05, "workers": 1} | options
     return calibrate(runs, observed, **options)
+
+
+def reloaded(result, folder):
+    (folder / "result.nc").write_bytes(netcdf_bytes(result))
+    return discrepant.load(folder)
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +112,7 @@ def test_categories_bounds_and_open_parameters_on_the_log_scale(tmp_path):
     assert result.parameters["presses"].to_dict() == {"k": "high", "scheme": "", "idle": ""}
     assert result.left_open == ("idle",)
     assert result.parameters["default"].to_dict() == design.loc[3].to_dict()
-    mean, _ = discrepant.load(result.save(tmp_path)).emulator.predict(design[:3])
+    mean, _ = reloaded(result, tmp_path).emulator.predict(design[:3])
     np.testing.assert_allclose(mean, runs[:3], rtol=0.01)
 
 
@@ -135,7 +140,7 @@ def test_a_map_with_its_default_run_and_its_saved_emulator(tmp_path):
     )
     np.testing.assert_allclose(result.outputs["error_default"], np.sqrt(squares), rtol=1e-4)
 
-    loaded = discrepant.load(result.save(tmp_path / "out"))
+    loaded = reloaded(result, tmp_path)
     now, then = (each.emulator.predict(result.best) for each in (result, loaded))
     for name in "precip", "gain":
         np.testing.assert_allclose([e[name] for e in then], [e[name] for e in now], rtol=1e-6)

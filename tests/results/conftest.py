@@ -11,6 +11,7 @@ import xarray as xr
 
 import discrepant
 from discrepant.examples import precipitation
+from discrepant.gp.emulator_field import FieldPredictor
 
 HTML, MATHS, RICH, FORMULA = NAMES = "<b>x</b>", "$a_$", "[red]", "=1+1"
 QUICK = {"precision": 0.1, "max_draws": 200, "workers": 1}
@@ -61,6 +62,20 @@ def constrain():
     return discrepant.constrain(runs, observed, design=design, error=0.02)
 
 
+def calibrate():
+    design = precipitation.draw_design(20)
+    rain = precipitation.simulate(design, shape=(6, 4))
+    return discrepant.calibrate(
+        rain.rename(MATHS),
+        precipitation.observe(shape=(6, 4)).rename(MATHS),
+        design=design.set_axis([*NAMES[:3], *"abc"], axis=1).assign(scheme=[HTML, RICH] * 10),
+        error="10%",
+        default=0,
+        predict={FORMULA: design["drizzle"]},
+        workers=1,
+    )
+
+
 MAKERS = {
     "screen": screen,
     "rdvs": lambda: screen(method="rdvs", published=discrepant.Published(fictitious_inputs=5)),
@@ -73,6 +88,7 @@ MAKERS = {
     "bands": lambda: check_grid(bands=30),
     "section": lambda: check_grid(as_section),
     "constrain": constrain,
+    "calibrate": calibrate,
 }
 
 
@@ -108,8 +124,14 @@ def _close_figures():
 def _assert_same(found, expected):
     if isinstance(expected, np.generic):
         expected = expected.item()
+    if isinstance(expected, FieldPredictor):  # it is conditioned anew when it is loaded
+        inputs = expected.processes[0].inputs[::-1] * 0.9
+        np.testing.assert_allclose(found.predict(inputs), expected.predict(inputs))
+        return
     assert type(found) is type(expected)
     match expected:
+        case pd.Index():
+            pd.testing.assert_index_equal(found, expected)
         case pd.DataFrame():
             pd.testing.assert_frame_equal(found, expected, check_exact=True, check_freq=False)
         case pd.Series():

@@ -41,6 +41,10 @@ def test_the_demo_finds_what_it_planted():
     flagged = {name for name, chance in printed["screen"]["inclusion"].items() if chance > 0.5}
     assert flagged == {"sun", "panel_temperature"}
     assert printed["check"]["cells_inconsistent"] > 0
+    assert set(printed["calibrate"]["flawed_parts"]) == {
+        "precip DJF 0° to 30°N",
+        "precip JJA 30°S to 0°",
+    }
 
 
 @FUZZ

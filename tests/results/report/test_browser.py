@@ -52,7 +52,7 @@ def test_a_faulty_page_is_caught(page, tmp_path):
     assert kinds == {"console", "error", "request", "broken", "too"}
 
 
-@pytest.mark.parametrize("kind", ["screen", "table", "constrain"])
+@pytest.mark.parametrize("kind", ["screen", "table", "constrain", "calibrate"])
 def test_names_stay_text_on_the_page_and_in_a_notebook(page, kind, result_of, folder_of):
     for html in (folder_of(kind) / "report.html").read_text("utf-8"), result_of(kind)._repr_html_():
         page.set_content(html)

@@ -25,6 +25,15 @@ KIND_FOR = {
     "ranking": ["ranking"],
     "comparison": ["before_and_after"],
     "constrain": ["ranges", "pair_plot", "influence", "emulator_validation"],
+    "calibrate": [
+        "calibrated_ranges",
+        "posterior_pairs",
+        "output_errors",
+        "predictions",
+        "flaws",
+        "discrepancy_maps",
+        "sensitivity",
+    ],
 }
 PUBLIC = [
     name

@@ -19,7 +19,7 @@ SAVED = [
     for name in zipfile.ZipFile(archive).namelist()
     if name.endswith(".nc")
 ]
-UNRELEASED = "repairs", "ranking"
+UNRELEASED = "calibrate", "repairs", "ranking"
 """The kinds that no release has saved yet."""
 
 

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from discrepant.calibration.bayesian.data.default import DefaultRun, read_default
+from discrepant.calibration.bayesian.data.parts import find_parts
 from discrepant.calibration.bayesian.data.predicted import read_predicted
 from discrepant.calibration.bayesian.inference.fitting import state_posterior
 from discrepant.calibration.bayesian.inference.sampler import sample
@@ -86,12 +87,13 @@ def calibrate(
         workers=workers,
         options=options,
     )
+    find_parts(material.problem, np.arange(len(material.problem.observed)))  # to refuse early
     default_run = read_default(default, material, options)
     predicted = read_predicted(predict, material)
     training = train(material, level=level, seed=seed, workers=workers, progress=progress)
     space, rng = training.settings.space, np.random.default_rng(seed)
     with one_thread(), progress_bar("Calibrating", show=progress) as report:
-        emulators = fit_predicted(predicted, training, workers)
+        emulators = fit_predicted(predicted, training)
         statement = state_posterior(training, structural)
         report(0.3)
         draws = sample(statement.posterior, rng)

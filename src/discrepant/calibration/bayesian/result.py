@@ -18,7 +18,8 @@ FLAWED = 0.5
 WORSE = 0.9
 """An output gets worse when that is at least this probable."""
 OPEN = 0.85
-"""A parameter is left open when it keeps at least this share of its prior interval."""
+"""A parameter is left open when it keeps at least this share of its prior interval,
+and does not press on a bound."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -112,7 +113,8 @@ class CalibrateResult(Result):
     @property
     def left_open(self) -> tuple[str, ...]:
         """The parameters that the observations hardly narrow."""
-        return tuple(self.parameters.index[self.parameters["kept"] >= OPEN])
+        table = self.parameters
+        return tuple(table.index[(table["kept"] >= OPEN) & (table["presses"] == "")])
 
     @property
     def learnt_little(self) -> bool:
@@ -137,13 +139,14 @@ class CalibrateResult(Result):
         if self.error_ratio is None:
             return
         ratio, lower, upper = self.error_ratio
-        interval = f"({number(lower, 2)} to {number(upper, 2)} times)"
+        ends = number(lower, 2), number(upper, 2)
+        interval = " (a ratio of {} to {})".format(*ends) if ends[0] != ends[1] else ""
         if upper < 1:
-            yield f"Its error is {percent(1 - ratio)} below the default's {interval}."
+            yield f"Its error is {percent(1 - ratio)} below the default's{interval}."
         elif lower > 1:
-            yield f"Its error is {percent(ratio - 1)} above the default's {interval}."
+            yield f"Its error is {percent(ratio - 1)} above the default's{interval}."
         else:
-            yield f"Its error cannot be told from the default's {interval}."
+            yield f"Its error cannot be told from the default's{interval}."
         yield (
             f"It is worse for {listing(self.worse)}."
             if self.worse

@@ -15,11 +15,12 @@ from discrepant.core.errors import InputError, counted, listing, unknown_name
 from discrepant.core.names import split_names, texts
 from discrepant.core.notes import Notes
 from discrepant.core.options import ComparisonOptions
+from discrepant.core.paths import expanded
 from discrepant.ensemble.data.prepare import read_run
 from discrepant.ensemble.data.problem import Block
 from discrepant.io.columns import match_names
 from discrepant.io.gridded import is_gridded
-from discrepant.io.labels import label_texts, positions
+from discrepant.io.labels import BOOKKEEPING, label_texts, positions
 from discrepant.io.quantities import names_in
 from discrepant.io.ranges import Range
 from discrepant.io.tables import read_table
@@ -54,7 +55,7 @@ def read_default(source: Any, material: Material, options: ComparisonOptions) ->
 
 def _is_path(source: Any) -> bool:
     text = str(source)
-    return isinstance(source, PathLike) or "*" in text or Path(text).expanduser().exists()
+    return isinstance(source, PathLike) or "*" in text or expanded(text).exists()
 
 
 def _is_assignments(source: Any) -> bool:
@@ -99,7 +100,9 @@ def _from_table(source: Any, material: Material, options: ComparisonOptions) -> 
     outputs = [*problem.outputs.index, *split_names(names_in(formulas))]
     has_outputs = problem.blocks[0].is_table and bool(match_names(outputs, table.columns))
     if not has_outputs:
-        expected = match_names(table.columns, [*space.names, *problem.traits.columns, "run"])
+        expected = match_names(
+            table.columns, dict.fromkeys([*problem.traits.columns, *BOOKKEEPING])
+        )
         for name in table.columns.difference(list(expected)):
             raise unknown_name(name, space.names, kind="parameter", place="the design")
     setting = _first_row(table[list(known.values())].set_axis(list(known), axis=1))

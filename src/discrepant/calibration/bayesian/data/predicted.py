@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import xarray as xr
 from discrepant.calibration.emulation.training import Material
 from discrepant.core.errors import InputError, listing
 from discrepant.core.names import split_names, texts
+from discrepant.core.paths import expanded
 from discrepant.gp.emulator import check_size
 from discrepant.io.columns import match_names, mostly_numbers, numbers
 from discrepant.io.joining import join
@@ -28,7 +28,9 @@ def read_predicted(source: Any, material: Material) -> pd.DataFrame:
         return pd.DataFrame(index=range(len(material.problem.positions)))
     if isinstance(source, list | tuple) and len(source) == 1:
         (source,) = source
-    is_file = isinstance(source, PathLike) or (isinstance(source, str) and _is_file(source))
+    is_file = isinstance(source, PathLike) or (
+        isinstance(source, str) and expanded(source).is_file()
+    )
     by_name = isinstance(source, str | list | tuple) and not is_file
     table = _by_name(texts(source), material) if by_name else _from_table(source, material)
     table = table.where(np.isfinite(table))
@@ -43,10 +45,6 @@ def read_predicted(source: Any, material: Material) -> pd.DataFrame:
             material.notes.add(f"{name} is predicted from the {count:,} members that have it.")
         check_size(count, len(space.axes))
     return table
-
-
-def _is_file(text: str) -> bool:
-    return Path(text).expanduser().is_file()
 
 
 def _by_name(wanted: list[str], material: Material) -> pd.DataFrame:

@@ -10,20 +10,22 @@ from discrepant.calibration.emulation import skill
 from discrepant.calibration.emulation.api import Emulator
 from discrepant.calibration.emulation.shapes import Container, Shape
 from discrepant.calibration.emulation.training import Training
+from discrepant.calibration.parameters.waves import left_out_together
 from discrepant.core.arrays import Floats
 from discrepant.ensemble.data.problem import Block
 from discrepant.gp.emulator_field import FieldEmulator
 
 
-def fit_predicted(
-    predicted: pd.DataFrame, training: Training, workers: int | None
-) -> dict[str, FieldEmulator]:
+def fit_predicted(predicted: pd.DataFrame, training: Training) -> dict[str, FieldEmulator]:
     """An emulator for each column, from the members that have it."""
-    inputs, kinds = training.settings.inputs, training.settings.space.kinds
+    inputs, space = training.settings.inputs, training.settings.space
+    groups = training.problem.groups
 
     def fit(values: Floats) -> FieldEmulator:
         known = ~np.isnan(values)
-        return FieldEmulator(inputs[known], values[known, None], kinds=kinds, workers=workers)
+        together = left_out_together(None if groups is None else groups[known], space)
+        column = values[known, np.newaxis]
+        return FieldEmulator(inputs[known], column, kinds=space.kinds, groups=together, workers=1)
 
     return {str(name): fit(column.to_numpy()) for name, column in predicted.items()}
 
@@ -43,7 +45,7 @@ def kept_emulator(training: Training, predicted: Mapping[str, FieldEmulator]) ->
         tables.append(skill.record_table(*one, np.ones(1, int)))
         validations.append(skill.validation_table(*one))
     if added:
-        patterns.append(xr.Dataset(dict.fromkeys(added, np.nan)))
+        patterns.append(xr.Dataset(dict.fromkeys(added, False)))
     container = Container.TABLE if blocks[0].is_table else Container.DATASET
     return Emulator(
         outputs=pd.concat(tables),
@@ -58,8 +60,11 @@ def kept_emulator(training: Training, predicted: Mapping[str, FieldEmulator]) ->
 
 
 def _pattern(block: Block) -> xr.Dataset:
+    """Only its dimensions, coordinates and units matter."""
     layout = block.layout
     if block.is_table:
-        return xr.Dataset(dict.fromkeys(layout.indexes["output"], np.nan))
+        return xr.Dataset(dict.fromkeys(layout.indexes["output"], False))
     attributes = {"units": block.units} if block.units else {}
-    return xr.Dataset({block.name: (layout.dims, layout.to_numpy(), attributes)}, layout.coords)
+    return xr.Dataset(
+        {block.name: (layout.dims, np.zeros(layout.shape, bool), attributes)}, layout.coords
+    )
