@@ -156,3 +156,10 @@ def test_changes_mean_the_same_to_a_formula_and_to_a_function():
 def test_a_faulty_change_is_refused(change, message):
     with pytest.raises(discrepant.InputError, match=message):
         mended(as_model(by_arrays), [change])
+
+
+def test_a_bias_gets_a_constant(quick, decay):
+    table = decay.assign(p=np.sin(decay["t"]) ** 2)
+    noise = np.random.default_rng(5).normal(0, 0.03, len(table))
+    result = quick(table.assign(y=table["p"] + 0.5 + noise), predicted="p")
+    assert (result.outcome, result.repairs[0].model) == ("biased", "p + c1")

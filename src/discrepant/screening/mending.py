@@ -17,7 +17,7 @@ from discrepant.screening.repairs.selection import SEARCH_ROWS, Offer, RepairPro
 from discrepant.screening.repairs.shapes import Shape
 from discrepant.screening.repairs.wording import worded
 from discrepant.screening.results.result import ScreenResult
-from discrepant.screening.results.verdict import unresolved_groups
+from discrepant.screening.results.verdict import ScreenOutcome, unresolved_groups
 from discrepant.screening.simulator.mended import mended, output_name
 from discrepant.screening.summary.blocks import noise_blocks, noise_variances
 from discrepant.screening.summary.fit import Fit
@@ -34,7 +34,7 @@ def with_repairs(
     censored: Integers,
     rng: np.random.Generator,
 ) -> ScreenResult:
-    """Search for the missing term, on the rows that are not `censored`, if anything is flagged."""
+    """Search for the missing term, on the rows that are not `censored`, if a flaw was found."""
     if not (suspects := _suspects(result)):
         return result
     read, notes = np.flatnonzero(censored == 0), result.notes
@@ -52,6 +52,8 @@ def _suspects(result: ScreenResult) -> list[str]:
     partners = result.inclusion[result.inclusion > _PARTNER].sort_values(
         ascending=False, kind="stable"
     )
+    if not blamed and result.outcome == ScreenOutcome.BIASED and not result.fits_exactly:
+        blamed = [str(result.inclusion.idxmax())]  # a constant then has rivals to beat
     return list(dict.fromkeys([*blamed, *partners.index])) if blamed else []
 
 

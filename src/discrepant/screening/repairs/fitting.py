@@ -15,7 +15,7 @@ from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.screening.repairs.terms import Term, compiled
 
 _NUDGE = 1e-6
-_MOST_STEPS = 20
+_MOST_STEPS = 12
 _SETTLED = 0.02  # in -2 log likelihood
 _RIDGE = 1e-11
 

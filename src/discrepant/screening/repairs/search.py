@@ -6,7 +6,7 @@ a candidate that several of them ask for is fitted once.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from itertools import product, takewhile
+from itertools import takewhile
 
 import numpy as np
 
@@ -21,6 +21,7 @@ RIVAL = 6.0
 """A score within this of the best is one that the data do not rule out: odds of 1 to 20."""
 _SECOND_TERM = 10.0  # about what the best of some hundreds of useless terms gains by chance
 _SAME_BASIN = 0.8
+_PROMISING = 0.7  # of the most that any one coefficient gains
 
 type Allowed = Callable[[int, Shape], bool]
 """Whether a parameter can follow a shape."""
@@ -46,9 +47,8 @@ class TermSearch:
         self._sizes = np.array([len(s.parts) + len(s.constants) for s in self._shapes])
         self._costs = np.array([shape.cost for shape in self._shapes])
         self._flexible = np.array([bool(shape.constants) for shape in self._shapes])
-        self._scans: dict[TermFit, tuple[list[Carrier], Floats]] = {}
         self._fits: dict[tuple[TermFit, Term], dict[int, TermFit | None]] = {}
-        self.best = cache(self._best)
+        self.best, self._scan = cache(self._best), cache(self._scan_of)
         self._last_alone = cache(partial(refit, data, first=1))
 
     def _best(self, fold: int, inputs: frozenset[int], most_terms: int) -> list[TermFit]:
@@ -104,57 +104,66 @@ class TermSearch:
         self, parent: TermFit, fold: int, rows: float, costs: Floats, bar: float
     ) -> Iterator[TermFit]:
         """The parent with each of its most promising terms, if their scans get below the `bar`."""
-        if parent not in self._scans:
-            among = carriers(parent, np.flatnonzero(self._allowed.any(axis=0)).tolist())
-            self._scans[parent] = among, scan(self._data, parent, self._columns, among)
-        among, scanned = self._scans[parent]
-        first = self._columns.first
+        among, scanned = self._scan(parent)
+        first, least = self._columns.first, parent.squares[0]
         squares = np.minimum.reduceat(scanned[fold], first[:-1])
+        scores = self._first_order_scores(parent, among, squares, rows) + costs
+        gains = np.where(scores < np.inf, parent.squares[fold] - squares, 0)
+        scores[(scores >= bar) | (gains < _PROMISING * gains[self._sizes == 1].max())] = np.inf
+        for s, c, level in self._shortlist(scores, gains):
+            shape, carrier = self._shapes[s], among[c]
+            start = int(scanned[fold, first[s] : first[s + 1], c, level].argmin())
+            # Other links would add little to a shape that is free already.
+            for link in carrier.links[: None if self._sizes[s] == 1 and shape.inputs else 1]:
+                term = Term(shape, link, carrier.parameter, bool(level))
+                if (fit := self._fit(parent, term, first[s], start, least)) is not None:
+                    least = min(least, fit.squares[0])
+                    yield fit
+
+    def _scan_of(self, parent: TermFit) -> tuple[list[Carrier], Floats]:
+        among = carriers(parent, np.flatnonzero(self._allowed.any(axis=0)).tolist())
+        return among, scan(self._data, parent, self._columns, among)
+
+    def _first_order_scores(
+        self, parent: TermFit, among: list[Carrier], squares: Floats, rows: float
+    ) -> Floats:
+        """(shape, carrier, levelled or not), and infinite for what is not allowed."""
         sizes = self._sizes[:, None, None] + [0, 1] + sum(len(t.constants) for t in parent.terms)
-        scores = self._bic(squares, sizes, rows) + costs
-        scores += sum(term.cost + _SECOND_TERM for term in parent.terms)
+        scores = self._bic(squares, sizes, rows) + sum(t.cost + _SECOND_TERM for t in parent.terms)
         for index, carrier in enumerate(among):
             scores[:, index] += carrier.links[0].cost
             if carrier.links[0].levelled is None:
                 scores[:, index, 1] = np.inf
             if carrier.parameter is not None:
                 scores[~self._allowed[:, carrier.parameter], index] = np.inf
-        levelled, scores = scores.argmin(axis=-1), scores.min(axis=-1)
+        return scores
 
-        least = parent.squares[0]
-        # First order misjudges a large flaw, so each carrier has places of its own.
+    def _shortlist(self, scores: Floats, gains: Floats) -> Iterator[tuple[int, int, int]]:
+        """First order misjudges a large flaw, so each carrier has places of its own: for its best
+        two plain shapes, its best flexible one and its best of the simplest."""
+        levelled, scores = scores.argmin(axis=-1), scores.min(axis=-1)
         for c in np.argsort(scores.min(axis=0), kind="stable")[: self._breadth]:
-            order = np.argsort(scores[:, c], kind="stable")[: np.count_nonzero(scores[:, c] < bar)]
+            order = np.argsort(scores[:, c], kind="stable")[: np.isfinite(scores[:, c]).sum()]
             # Shapes that differ only by what the parameters absorb are one candidate.
-            left = squares[order, c, levelled[order, c]] / (parent.squares[fold] + 1e-300)
-            order = order[np.sort(np.unique(left.round(7), return_index=True)[1])]
-            chosen = [*order[~self._flexible[order]][:2], *order[self._flexible[order]][:1]]
-            for s in dict.fromkeys([*chosen, *order[self._costs[order] <= 0][:1]]):
-                shape, carrier = self._shapes[s], among[c]
-                # Other links would add little to a shape that is free already.
-                links = carrier.links[: None if self._sizes[s] == 1 and shape.inputs else 1]
-                for link, level in product(links, range(levelled[s, c] + 1)):
-                    start = int(scanned[fold, first[s] : first[s + 1], c, level].argmin())
-                    term = Term(shape, link, carrier.parameter, bool(level))
-                    if (fit := self._fit(parent, term, first[s], start, least)) is not None:
-                        least = min(least, fit.squares[0])
-                        yield fit
+            shares = gains[order, c, levelled[order, c]] / (gains.max() + 1e-300)
+            order = order[np.sort(np.unique(shares.round(7), return_index=True)[1])]
+            flexible, simplest = self._flexible[order], self._costs[order] <= 0
+            for s in dict.fromkeys(
+                [*order[~flexible][:2], *order[flexible][:1], *order[simplest][:1]]
+            ):
+                yield from ((s, c, level) for level in range(levelled[s, c] + 1))
 
     def _fit(
         self, parent: TermFit, term: Term, offset: int, start: int, least: float
     ) -> TermFit | None:
-        known, stacked = self._fits.setdefault((parent, term), {}), self._columns.stacked
+        """`least` is the sum of squares to beat. Starts that are much alike share one fit."""
+        known, columns = self._fits.setdefault((parent, term), {}), self._columns.stacked[offset:]
         for other, fit in known.items():
-            if (
-                other == start
-                or np.corrcoef(stacked[[offset + other, offset + start]])[0, 1] > _SAME_BASIN
-            ):
+            if other == start or np.corrcoef(columns[other], columns[start])[0, 1] > _SAME_BASIN:
                 return fit
         hopeless = 1.2 * least * np.exp(4 * RIVAL / len(self._data.observed))
-        known[start] = fit = fit_with(
-            self._data, parent, term, term.shape.starts()[start], hopeless
-        )
-        return fit
+        known[start] = fit_with(self._data, parent, term, term.shape.starts()[start], hopeless)
+        return known[start]
 
     def _same(self, fit: TermFit, other: TermFit, fold: int) -> bool:
         """Whether two fits are one model in two spellings."""

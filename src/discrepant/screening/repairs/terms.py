@@ -57,9 +57,10 @@ class Term:
         text = substituted((self.levelled and self.link.levelled) or self.link.plain, {"s": total})
         return re.sub(r"exp\(c0 \* log\((.*)\)\)", r"(\1)^c0", text)
 
-    @property
+    @cached_property
     def cost(self) -> float:
-        return self.shape.cost + self.link.cost
+        is_power_law = self.text.endswith("^c0")  # far commoner than its parts would suggest
+        return self.link.cost + (0 if is_power_law else self.shape.cost)
 
     @property
     def stage(self) -> int:

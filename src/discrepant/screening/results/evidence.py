@@ -93,7 +93,7 @@ class Evidence(Result):
     repairs: tuple[Repair, ...] = ()
     """Up to three mended models, best first. There are none where no short term does the job."""
     repairs_sought: bool = False
-    """Whether a term was looked for, as it is when an input is flagged."""
+    """Whether a term was looked for, as it is for a flagged input or a bias."""
     state: dict[str, Any]
     """What `predict` and `bayes_factor` compute from. Its layout is not public."""
     simulator: Model | None = field(default=None, metadata={"saved": False})
