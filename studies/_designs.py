@@ -72,6 +72,14 @@ def counts(rng: Rng, flaw: float) -> dict[str, Any]:
     return {"data": table, "model": "1 + k * x2", "parameters": {"k": (0, 100)}}
 
 
+def steep(rng: Rng, flaw: float) -> dict[str, Any]:
+    """Three decades of growth, with noise of 2%. The wrong model is a line: far more than `flaw`."""
+    x1, rate = np.linspace(0.05, 1, 20), rng.uniform(6, 9)
+    table = pd.DataFrame({"x1": x1, "observed": np.exp(rate * x1) * rng.normal(1, 0.02, 20)})
+    model, high = ("k * x1", 1e4) if flaw else ("exp(k * x1)", 15)
+    return {"data": table, "model": model, "parameters": {"k": (0, high)}}
+
+
 def hard(draw: Callable[..., pd.DataFrame]) -> Trial:
     return lambda rng, flaw: {"data": draw(rng, flaw * NOISE * 2**0.5), "predicted": "predicted"}
 
@@ -117,6 +125,7 @@ INDEPENDENT: dict[str, Trial] = {
         scattered(60, 3), errors=lambda rng, rows: rng.exponential(1, rows) - 1
     ),
     "counts": counts,
+    "a steep law, 20 rows; the wrong model a line": steep,
     "a third of the readings censored": Experiment(
         scattered(60, 3),
         recorded=lambda table: table.assign(observed=table["observed"].clip(lower=1.67)),

@@ -78,11 +78,17 @@ def draw(problem: ScreeningProblem, rng: np.random.Generator) -> States:
     share = outliers * rng.beta(*priors.OUTLIER_SHARE)
     grades = rng.choice(len(INFLATIONS), rows, p=np.r_[1 - share, share * priors.GRADE_CHANCES])
 
+    uneven = active.any() and rng.random() < priors.UNEVEN_CHANCE
+    line, bend = rng.normal(0, priors.ENVELOPE_SDS, (INPUTS, 2)).T
+    centred = 2 * problem.points - 1
+    envelope = np.exp(uneven * (centred @ (line * active) + centred**2 @ (bend * active)))
+    envelope = np.outer(envelope, envelope) / np.mean(envelope**2)
+
     apart = (2 * np.abs(problem.points[:, None] - problem.points)) ** 1.9
     sizes = np.exp(problem.features @ (slopes * sized))
     covariance = (
         (offset or active.any()) * OFFSET_SIZE**2
-        + active.any() * signal * np.exp(-apart @ (rates * active))
+        + active.any() * signal * envelope * np.exp(-apart @ (rates * active))
         + shared * of_shared * np.equal.outer(problem.settings, problem.settings)
         + serial * of_serial * np.exp(-np.abs(problem.times[:, None] - problem.times) / reach)
         + np.diag(INFLATIONS[grades] ** 2 * (white * sizes**2 + STATED_VARIANCE))
@@ -91,8 +97,8 @@ def draw(problem: ScreeningProblem, rng: np.random.Generator) -> States:
     predicted = problem.simulator(scores)
     variances = [white, signal, of_shared, of_serial, reach]
     return States(
-        on=np.r_[active, sized, offset, shared, serial, outliers][None].astype(bool),
-        positions=np.r_[np.log(rates), slopes, np.log(variances)][None],
+        on=np.r_[active, sized, uneven, offset, shared, serial, outliers][None].astype(bool),
+        positions=np.r_[np.log(rates), np.c_[line, bend].ravel(), slopes, np.log(variances)][None],
         scores=scores,
         grades=grades[None].astype(np.int8),
         readings=predicted + np.linalg.cholesky(covariance) @ rng.standard_normal(rows),

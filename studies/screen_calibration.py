@@ -18,7 +18,7 @@ from discrepant.screening.inference.least_squares import find_optima
 from discrepant.screening.inference.proposal import Proposal
 from discrepant.screening.inference.sampler import Draws, Effort
 from discrepant.screening.inference.solution import solve
-from discrepant.screening.model.unknowns import OFFSET, States
+from discrepant.screening.model.unknowns import UNEVEN, States
 from studies._common import print_table, replicate
 from studies._prior import INPUTS, design, draw, prior_of
 from studies._screening import PRECISION
@@ -30,6 +30,7 @@ QUANTITIES = [
     "active inputs",
     "parts that are on",
     "rate of x1",
+    "envelope of x1",
     "slope of the noise's size",
     "white variance",
     "discrepancy's variance",
@@ -84,8 +85,13 @@ def trial(rng: np.random.Generator, *, broken: bool) -> Trial:
 
     def quantities(of: Draws | States) -> np.ndarray:
         live = np.where(prior.live(of.on), of.positions, -99)
-        counts = of.on[..., :INPUTS].sum(axis=-1), of.on[..., OFFSET:].sum(axis=-1)
-        columns = np.stack(counts, axis=-1), live[..., [0, INPUTS]], live[..., -5:], of.scores
+        counts = of.on[..., :INPUTS].sum(axis=-1), of.on[..., UNEVEN:].sum(axis=-1)
+        columns = (
+            np.stack(counts, axis=-1),
+            live[..., [0, INPUTS, 3 * INPUTS]],
+            live[..., -5:],
+            of.scores,
+        )
         return np.concatenate(columns, axis=-1).reshape(-1, len(QUANTITIES))
 
     drawn, true = quantities(solution.sample.draws), quantities(truth)

@@ -7,6 +7,7 @@ from discrepant.gp.likelihood import Factors, Pairs
 from discrepant.gp.surface import Surface
 
 ROWS, RATES = 30, np.array([1.5, 0.4])
+ENVELOPES = np.array([[0.8, -0.5], [0.0, 0.3]])
 RNG = np.random.default_rng(0)
 POINTS, TIMES = RNG.random((ROWS, 2)), np.arange(ROWS) * 1.0
 VALUES = 3 + np.sin(4 * POINTS[:, 0]) + 0.2 * RNG.standard_normal(ROWS)
@@ -19,6 +20,7 @@ def surface(has_offset):
         POINTS,
         VALUES,
         rates=RATES,
+        envelopes=ENVELOPES,
         kinds=(0, 0),
         exponent=1.9,
         has_offset=has_offset,
@@ -31,8 +33,12 @@ def surface(has_offset):
 def textbook(new, rows, has_offset):
     """The posterior at `new` given some rows. A free offset is one of huge variance."""
 
+    def size(points):
+        centred = 2 * points.clip(0, 1) - 1
+        return np.exp(centred @ ENVELOPES[:, 0] + centred**2 @ ENVELOPES[:, 1])
+
     def prior(a, b):
-        return correlation(a, b, RATES) + 1e6 * has_offset
+        return np.outer(size(a), size(b)) * correlation(a, b, RATES) + 1e6 * has_offset
 
     seen = POINTS[rows]
     weights = np.linalg.solve(prior(seen, seen) + NOISE[np.ix_(rows, rows)], prior(seen, new))

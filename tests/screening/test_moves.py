@@ -80,7 +80,7 @@ def shifts(joint, move):
     return np.abs(change.sum(0)) / np.sqrt((change**2).sum(0) + 1e-9), change.any(axis=1).mean()
 
 
-BOUND = stats.norm.isf(0.01 / (2 * 36 * len(MOVES)))
+BOUND = stats.norm.isf(0.01 / (2 * 52 * len(MOVES)))
 
 
 @pytest.mark.parametrize("move", MOVES.values(), ids=MOVES)

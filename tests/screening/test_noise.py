@@ -49,6 +49,15 @@ def test_a_sweep_that_misses_a_resonance_is_flagged(quick, stamped):
     assert result.assumptions.loc["serial", "reason"] == "the inputs explain the order of the rows"
 
 
+@pytest.mark.parametrize("rows", [12, 20])
+def test_a_flaw_that_grows_by_decades_is_not_taken_for_growing_noise(quick, rows):
+    x = np.linspace(0.05, 1, rows)
+    table = pd.DataFrame(
+        {"x": x, "y": np.exp(8 * x) * np.random.default_rng(0).normal(1, 0.02, rows)}
+    )
+    assert quick(table, model="k * x", parameters={"k": (0, 1e4)}).inclusion["x"] > 0.9
+
+
 @pytest.mark.parametrize(
     ("draw", "part"), [(noise_cases.serial, "serial"), (noise_cases.replicates, "shared")]
 )

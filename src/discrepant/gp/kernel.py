@@ -45,3 +45,9 @@ def correlation(
         kind = Kind.NUMBER if kinds is None else kinds[j]
         total -= rates[j] * distance(points[:, j, None], others[:, j], kind, exponent)
     return np.exp(total, out=total)
+
+
+def envelope_shapes(values: Floats) -> Floats:
+    """A line and a parabola, on a new last axis: what the log of a process's size may follow."""
+    centred = 2 * values.clip(0, 1) - 1
+    return np.stack([centred, centred**2], axis=-1)

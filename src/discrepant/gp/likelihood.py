@@ -78,6 +78,11 @@ class Pairs:
         """The product of the values at the two rows."""
         return np.multiply(*self._both(values))
 
+    def sums(self, values: Floats, block: int) -> Floats:
+        """(vector, pair): in one block, the sum of each vector's values at the two rows."""
+        own = values[:, self.blocks.rows[block]]
+        return own.take(self._first, 1) + own.take(self._second, 1)
+
     def packed(self, covariance: KnownCovariance) -> Floats:
         return np.array([covariance(rows)[self._first, self._second] for rows in self.blocks.rows])
 

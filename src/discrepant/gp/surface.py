@@ -13,14 +13,17 @@ from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.linalg.lapack import dpstrf
 
 from discrepant.core.arrays import Floats, Integers
-from discrepant.gp.kernel import correlation
+from discrepant.gp.kernel import correlation, envelope_shapes
 from discrepant.gp.likelihood import Factors
 
 _ROWS_AT_ONCE = 4096
 
 
 class Surface:
-    """A process of unit variance, plus a free constant if `has_offset`, seen through noise."""
+    """A process, plus a free constant if `has_offset`, seen through noise.
+
+    Its size is 1, times for each input the exponential of its `envelopes` on `envelope_shapes`.
+    """
 
     def __init__(
         self,
@@ -28,6 +31,7 @@ class Surface:
         values: Floats,
         *,
         rates: Floats,
+        envelopes: Floats,
         kinds: Sequence[int],
         exponent: float,
         has_offset: bool,
@@ -41,8 +45,8 @@ class Surface:
         With no candidates there is no process.
         """
         self.rates, self.kinds, self.exponent = rates, kinds, exponent
-        self._has_offset = has_offset
-        among = correlation(points[candidates], points[candidates], rates, kinds, exponent)
+        self._has_offset, self._envelopes = has_offset, envelopes
+        among = self._covariance(points[candidates], points[candidates])
         root, order, rank = among, candidates, 0
         if len(candidates):
             root, order, rank, _ = dpstrf(np.asarray(among, float), tol=tolerance, lower=1)
@@ -61,7 +65,7 @@ class Surface:
         pull = self._white.T @ (self._whitener @ values)
         self._coefficients = cho_solve((self._precision_root, True), pull, check_finite=False)
         self.pivot_weights = _solve(self._root, self._coefficients[:rank], trans="T")
-        """The mean, less the offset, is the correlation with the pivots times these."""
+        """The mean, less the offset, is the covariance with the pivots times these."""
 
     def at(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean and variance at new points, offset included."""
@@ -102,13 +106,27 @@ class Surface:
         variance = _squares(own) + influence**2 / inverse + self._leftover
         return fitted - influence * pull / inverse, variance
 
+    def size_along(self, j: int, values: Floats) -> Floats:
+        """Input j's factor in the size."""
+        return np.exp(envelope_shapes(values) @ self._envelopes[j])
+
+    def _sizes(self, points: Floats) -> Floats:
+        return np.exp(np.tensordot(envelope_shapes(points), self._envelopes, 2))
+
+    def _covariance(self, points: Floats, others: Floats) -> Floats:
+        covariance = correlation(points, others, self.rates, self.kinds, self.exponent)
+        if self._envelopes.any():
+            covariance *= np.outer(self._sizes(points), self._sizes(others))
+        return covariance
+
     def _features_at(self, points: Floats) -> tuple[Floats, Floats]:
         features = np.empty((len(points), len(self.pivots) + self._has_offset))
         leftover = np.empty(len(points))
         for start in range(0, len(points), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
-            near = correlation(points[part], self.pivots, self.rates, self.kinds, self.exponent)
-            features[part], leftover[part] = self._project(near, np.ones(len(near)), offset=1.0)
+            near = self._covariance(points[part], self.pivots)
+            prior = self._sizes(points[part]) ** 2
+            features[part], leftover[part] = self._project(near, prior, offset=1.0)
         return features, leftover
 
     def _project(self, near: Floats, prior: Floats, *, offset: float) -> tuple[Floats, Floats]:

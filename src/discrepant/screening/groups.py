@@ -86,7 +86,9 @@ def _split(frame: pd.DataFrame, by: Quantity, notes: Notes) -> dict[str, pd.Data
     )
     refuse_above(MAX_GROUPS, len(levels), f"groups by {by.name}")
     names = [f"{level:.15g}" if keys.dtype.kind == "f" else str(level) for level in levels]
-    return {names[int(str(index))]: part for index, part in frame.groupby(group)}
+    parts = {names[int(str(index))]: part for index, part in frame.groupby(group)}
+    by_number = np.argsort(pd.to_numeric(names, errors="coerce"), kind="stable")
+    return {names[index]: parts[names[index]] for index in by_number}
 
 
 def _pooled_notes(results: dict[str, ScreenResult]) -> list[str]:

@@ -10,7 +10,13 @@ from discrepant.core.text import digits_to_part, number, percent, probability, s
 from discrepant.report.outline import Fact, Outline, Step, Table, Tone, figures, words
 from discrepant.report.outlines.repairs import repair_table, try_it
 from discrepant.screening.results.result import ScreenResult
-from discrepant.screening.results.verdict import PILES, SURE, ScreenOutcome, unresolved_groups
+from discrepant.screening.results.verdict import (
+    DOUBT,
+    PILES,
+    SURE,
+    ScreenOutcome,
+    unresolved_groups,
+)
 
 CONFIRM = Step(
     "Confirm the repair.",
@@ -136,6 +142,9 @@ def _standing(result: ScreenResult) -> tuple[Tone, str]:
     outcome = result.outcome
     if outcome == ScreenOutcome.NO_DISCREPANCY and result.fits_exactly:
         return "unsure", "Exact fit"
+    doubtful = result.method == "exact" and result.any_discrepancy > DOUBT
+    if outcome == ScreenOutcome.NO_DISCREPANCY and doubtful:
+        return "unsure", "No discrepancy found"
     if outcome == ScreenOutcome.FLAWED and result.any_discrepancy < SURE:
         return "unsure", "Possible discrepancy"
     return STANDINGS[outcome]

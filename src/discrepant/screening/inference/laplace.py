@@ -104,7 +104,7 @@ def _with_prior(
     bend = np.maximum((2 * here - above - below) / _NUDGE**2, _LEAST_CURVATURE)
     # The covariance is about linear in a rate or a variance, and so curved in its logarithm.
     logarithmic = np.ones(state.positions.shape[1], dtype=bool)
-    logarithmic[posterior.layout.slopes] = logarithmic[SERIAL_RANGE] = False
+    logarithmic[posterior.layout.linear] = logarithmic[SERIAL_RANGE] = False
     bend += np.maximum(-score.gradient, 0) * logarithmic[live]
     bend += 1e-10 * score.information.diagonal()
     return here, score.gradient + (above - below) / (2 * _NUDGE), score.information + np.diag(bend)

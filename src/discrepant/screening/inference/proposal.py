@@ -241,6 +241,7 @@ class Proposal:
         inputs, white = self.prior.layout.inputs, self.weights @ self._centres[:, WHITE_VARIANCE]
         vague, sizes = np.zeros(self._live.shape[1]), np.full(self._live.shape[1], 0.15)
         vague[inputs], sizes[inputs] = -2.5, 2.5
+        sizes[self.prior.layout.envelopes] = 1.0
         vague[WHITE_VARIANCE:], sizes[WHITE_VARIANCE:] = white, 1.5
         vague[SIGNAL_VARIANCE] += 1.0
         vague[SERIAL_RANGE] = 1.0

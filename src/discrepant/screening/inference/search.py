@@ -23,6 +23,7 @@ from discrepant.screening.model.unknowns import (
     SHARED,
     SHARED_VARIANCE,
     SIGNAL_VARIANCE,
+    UNEVEN,
     VARIANCES,
     WHITE_VARIANCE,
     States,
@@ -97,7 +98,7 @@ class Search:
         starts = [each for each in self._neighbours(mode) if each[0].tobytes() not in self._found]
         if not starts:
             return
-        states, gains, rivals = self._ranked(mode, starts)
+        states, gains, wanted = self._ranked(mode, starts)
         chosen: dict[bytes, int] = {}
         for index in np.argsort(-gains).tolist():
             chosen.setdefault(states.on[index].tobytes(), index)
@@ -110,13 +111,14 @@ class Search:
             for switches, values in zip(helpful.on, helpful.positions, strict=True):
                 on[changed := (switches != mode.on).argmax()] ^= True
                 position[self._layout.owners == changed] = values[self._layout.owners == changed]
+            on[UNEVEN] = mode.on[UNEVEN] & self._layout.has_discrepancy(on)
             position[VARIANCES][:2] = mode.state.positions[0, VARIANCES][:2]
             self.climb(mode.state._replace(on=on[None], positions=position[None]), mode.tangent)
 
         for rank, index in enumerate(chosen.values()):
             behind = self.modes[0].log_evidence - mode.log_evidence - gains[index]
             margin = _CLIMBED_MARGIN if rank < _MOST_CLIMBS else -np.inf
-            if behind < (_TRACK_MARGIN if rank < _FEWEST_CLIMBS or rivals[index] else margin):
+            if behind < (_TRACK_MARGIN if rank < _FEWEST_CLIMBS or wanted[index] else margin):
                 self.climb(states.at([index]), mode.tangent)
         if self._regrade and self._posterior.prior.free[OUTLIERS]:
             other = self._with_other_tails(mode)
@@ -124,7 +126,7 @@ class Search:
                 self.climb(other)
 
     def _ranked(self, mode: Mode, starts: list[Start]) -> tuple[States, Floats, Booleans]:
-        """The starts with their variances scaled to suit, their gains, and which may be rivals."""
+        """The starts with their variances scaled to suit, their gains, and which to try anyway."""
         posterior, heights, shifts = self._posterior, [], []
         on, positions = map(np.array, zip((mode.on, mode.state.positions[0]), *starts, strict=True))
         states = mode.state.at([0] * len(on))._replace(on=on, positions=positions)
@@ -146,7 +148,11 @@ class Search:
         shift, inputs = np.concatenate(shifts), self._layout.inputs
         far = np.linalg.norm(shift - shift[0], axis=1) > RIVAL_DISTANCE
         swapped = (on != mode.on)[:, inputs].sum(axis=1) == 2
-        return states.at(np.s_[1:]), height[1:] - height[0], (far & swapped)[1:]
+        return (
+            states.at(np.s_[1:]),
+            height[1:] - height[0],
+            ((far & swapped) | (on & ~mode.on)[:, UNEVEN])[1:],
+        )
 
     def _neighbours(self, mode: Mode) -> Iterator[Start]:
         """Each switch changed, and each active input or correlated noise swapped for an input."""
@@ -155,7 +161,9 @@ class Search:
         for switch in np.flatnonzero(free[:OUTLIERS]).tolist():
             if mode.on[switch]:
                 yield self._without(here, switch)
-            elif switch != len(free) + OFFSET or not self._layout.has_discrepancy(mode.on):
+            elif switch - len(free) != (
+                OFFSET if self._layout.has_discrepancy(mode.on) else UNEVEN
+            ):
                 yield from self._with(here, switch, mode)
         idle = [j for j in inputs if free[j] and not mode.on[j]]
         for leaver, heir in list(product([j for j in inputs if mode.on[j]], idle))[:_MOST_SWAPS]:
@@ -175,7 +183,9 @@ class Search:
         on, position = start[0].copy(), start[1].copy()
         on[switch] = False
         if 0 <= switch < self._layout.inputs.stop:
+            position[self._layout.envelopes][2 * switch : 2 * switch + 2] = 0
             position[switch] = _INERT_RATE
+            on[UNEVEN] &= self._layout.has_discrepancy(on)
         return on, position
 
     def _with(self, start: Start, switch: int, mode: Mode) -> Iterator[Start]:
@@ -191,6 +201,15 @@ class Search:
             else:
                 shapes = (-1.5, 1.0), (0.5, 0.0), (0.5, 3.0), (3.0, 1.5)
                 guesses = [{switch: rate, SIGNAL_VARIANCE: white + more} for rate, more in shapes]
+        elif switch == layout.switches + UNEVEN:
+            # From the size of the residuals, which is then mostly the discrepancy's.
+            own = np.flatnonzero(self._posterior.prior.live(on)[layout.envelopes])
+            shown = self._posterior.envelope_shapes[:, own]
+            gaps = self._posterior.residuals(mode.state)[0]
+            sizes = np.log((gaps - np.median(gaps)) ** 2 + np.exp(white)) / 2
+            slopes = np.linalg.lstsq(shown - shown.mean(axis=0), sizes, rcond=1e-2)[0]
+            own += layout.envelopes.start
+            guesses = [dict(zip(own, share * slopes, strict=True)) for share in (0.3, 1.0)]
         elif switch == layout.switches + SHARED:
             guesses = [{SHARED_VARIANCE: white + more} for more in (-1.0, 1.5)]
         elif switch == layout.switches + SERIAL:
@@ -204,7 +223,7 @@ class Search:
                 np.take(self._posterior.problem.slope_sds, own) ** -2
             )
             slopes = np.linalg.solve(precision, (squares.clip(max=9) - 1) @ shown)
-            guesses = [dict(zip(layout.inputs.stop + own, slopes, strict=True))]
+            guesses = [dict(zip(layout.slopes.start + own, slopes, strict=True))]
         for guess in guesses:
             moved = position.copy()
             moved[list(guess)] = list(guess.values())

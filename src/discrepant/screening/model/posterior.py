@@ -6,15 +6,16 @@ Given the unknowns the right-hand side is Gaussian, and its covariance between t
 of these parts. Each but the white noise can be off.
 
     offset        offset_size^2
-    discrepancy   signal variance x exp(-sum over the active inputs of rate x distance)
+    discrepancy   signal variance x size x size' x exp(-sum over active inputs of rate x distance)
     shared        shared variance, if the rows have one setting
     serial        serial variance x exp(-time apart / range)
     emulator      the covariance of its error
     white         on the diagonal:
                   inflation^2 x (white variance x exp(2 features . slopes) + stated variance)
 
-A row's inflation is 1 unless it is an outlier. A censored reading is an unknown beyond its limit.
-`priors` holds the rest.
+The discrepancy's size is 1 unless it is uneven. Then its log is a parabola in each active input,
+and its mean square is 1. A row's inflation is 1 unless it is an outlier. A censored reading is an
+unknown beyond its limit. `priors` holds the rest.
 """
 
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ import numpy as np
 
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.gp.blocks import Blocks
-from discrepant.gp.kernel import EXPONENT
+from discrepant.gp.kernel import EXPONENT, envelope_shapes
 from discrepant.gp.likelihood import Factors, Pairs, Score
 from discrepant.screening.model.priors import NOISE_FLOOR, Prior, log_grade_probability
 from discrepant.screening.model.problem import ScreeningProblem
@@ -78,6 +79,7 @@ class Posterior:
         """How many factors to hold at once."""
         rows = len(problem.observed)
         self._features = np.empty((rows, 0)) if problem.features is None else problem.features
+        self.envelope_shapes = envelope_shapes(problem.points).reshape(rows, -1)
         stated = problem.stated_variances
         self._stated = NOISE_FLOOR + (np.zeros(rows) if stated is None else stated)
         self._emulator = None
@@ -116,7 +118,7 @@ class Posterior:
     def values(self, on: Booleans, positions: Floats) -> Floats:
         """The rates, slopes, variances and range themselves. Those that are off are 0."""
         values = np.exp(positions.clip(-_LOG_LIMIT, _LOG_LIMIT))
-        values[..., self.layout.slopes] = positions[..., self.layout.slopes]
+        values[..., self.layout.linear] = positions[..., self.layout.linear]
         return values * self.prior.live(on)
 
     def factors(self, states: States) -> Factors:
@@ -132,11 +134,19 @@ class Posterior:
     def white_variances(self, values: Floats, grades: Integers) -> Floats:
         return INFLATIONS[grades] ** 2 * (self._unstated(values) + self._stated)
 
+    def raw_sizes(self, values: Floats) -> tuple[Floats, Floats]:
+        """The discrepancy's size on each row, before division by the second: their root mean square."""
+        sizes = np.exp((values[..., self.layout.envelopes] @ self.envelope_shapes.T).clip(-99, 99))
+        return sizes, np.sqrt(np.mean(sizes**2, axis=-1))
+
     def score(self, state: States, factors: Factors, vectors: Floats) -> Score:
         """`Factors.score` for one state, by its live coordinates in order."""
         live, values = self.prior.live(state.on)[0], self.values(state.on, state.positions)[0]
         parts, inputs = dict(self._parts(values)), self.layout.inputs
         active, pairs = np.flatnonzero(live[inputs]), self.pairs
+        sizes, typical = self.raw_sizes(values)
+        shapes = self.envelope_shapes.T[live[self.layout.envelopes]]
+        shapes -= np.mean(shapes * (sizes / typical) ** 2, axis=1, keepdims=True)
 
         def packed(block: int) -> Floats:
             slopes = [part[block] for part in parts.values()]
@@ -144,16 +154,16 @@ class Posterior:
                 slopes.append(slopes[-1] * pairs.time_gaps[block] / values[SERIAL_RANGE])
             if len(active):
                 rates = pairs.distances[active, block] * -values[active, None] * slopes[0]
-                slopes = [*rates, *slopes]
+                slopes = [*rates, *(pairs.sums(shapes, block) * slopes[0]), *slopes]
             return np.reshape(slopes, (-1, pairs.shape[1]))
 
         white = INFLATIONS[state.grades[0]] ** 2 * self._unstated(values)
         diagonal = np.vstack([2 * self._features.T[live[self.layout.slopes]] * white, white])
         score = factors.score(vectors, packed, diagonal)
-        # The diagonal ones come last, but belong between the rates and the other variances.
-        count = len(score.gradient)
+        # The diagonal ones come last, but belong before the correlated parts' variances.
+        count, before = len(score.gradient), len(active) + len(shapes)
         first = count - len(diagonal)
-        order = np.r_[: len(active), first:count, len(active) : first]
+        order = np.r_[:before, first:count, before:first]
         return score._replace(
             gradient=score.gradient[order], information=score.information[np.ix_(order, order)]
         )
@@ -166,7 +176,10 @@ class Posterior:
         """Each correlated part that is on, packed, with the coordinate of its variance."""
         signal, shared, serial, reach = values[SIGNAL_VARIANCE:].tolist()
         if signal:
-            yield SIGNAL_VARIANCE, self.pairs.discrepancy(signal, values[self.layout.inputs])
+            part = self.pairs.discrepancy(signal, values[self.layout.inputs])
+            if values[self.layout.envelopes].any():
+                part *= self.pairs.outer(np.divide(*self.raw_sizes(values)).clip(min=1e-9))
+            yield SIGNAL_VARIANCE, part
         if shared:
             yield SHARED_VARIANCE, shared * self.pairs.same_setting
         if serial:

@@ -18,6 +18,7 @@ from discrepant.screening.model.unknowns import (
     SHARED,
     SHARED_VARIANCE,
     SIGNAL_VARIANCE,
+    UNEVEN,
     WHITE_VARIANCE,
     Layout,
 )
@@ -26,6 +27,8 @@ NOISE_FLOOR = 1e-8
 """A variance that every row has, so that data without noise have a likelihood."""
 LOG_RATE = 0.7, 2.2
 """The mean and standard deviation: from a gentle trend to a peak on a fiftieth of the range."""
+ENVELOPE_SDS = 2.5, 3.0
+"""Of the line and the parabola that the log of an uneven discrepancy's size follows."""
 # Each of these has the beta prime distribution: x / (1 + x) ~ Beta(a, b).
 SIGNAL_SHAPES = 2.0, 0.5  # the discrepancy's variance over all the noise's
 CORRELATED_SHAPES = 1.0, 1.0  # the shared or the serial variance over the white
@@ -35,7 +38,7 @@ GRADE_CHANCES = softmax(-0.2 * np.arange(1, len(INFLATIONS)))
 """Of an outlier's grade, from 1 up."""
 FLAW_ODDS, VARYING_ODDS = 0.5, 0.25
 OFFSET_CHANCE, OFFSET_CHANCE_WITH_OUTLIERS = 0.15, 0.5  # lopsided outliers shift the other rows
-SHARED_CHANCE = SERIAL_CHANCE = 0.3
+UNEVEN_CHANCE = SHARED_CHANCE = SERIAL_CHANCE = 0.3
 OUTLIERS_CHANCE = 0.05
 
 
@@ -100,14 +103,17 @@ class DefaultPrior(Prior):
     ) -> None:
         """`noise_spread` is the standard deviation of the log variance of independent noise."""
         super().__init__(problem, inclusion)
-        self.free[:OFFSET] = True
+        self.free[:UNEVEN], self.free[UNEVEN] = True, self.layout.shaped.any()
         self.free[OFFSET], self.free[OUTLIERS] = problem.offset_size > 0, outliers
         self.free[SHARED] = problem.settings is not None
         self.free[SERIAL] = problem.times is not None
-        sources = self.layout.switches - 4 - len(problem.kinds)
+        sources = len(set(problem.feature_sources))
         self._sizes = default_inclusion(np.full(sources, np.nan), VARYING_ODDS)
         self._log_known = math.log(problem.typical_known + NOISE_FLOOR)
-        self._noise_spread, self._slope_sds = noise_spread, np.array(problem.slope_sds)
+        self._noise_spread, self._slope_sds = (
+            noise_spread,
+            np.r_[np.tile(ENVELOPE_SDS, len(problem.kinds)), problem.slope_sds],
+        )
         log_span = 0.0 if problem.times is None else math.log(np.ptp(problem.times))
         self.log_range = log_span / 2 - 0.5, 0.5 + log_span / 5
         """The mean and standard deviation: from under a step to most of the record."""
@@ -121,7 +127,7 @@ class DefaultPrior(Prior):
 
         terms = np.empty_like(positions)
         terms[:, layout.inputs] = _log_normal(positions[:, layout.inputs], *LOG_RATE)
-        terms[:, layout.slopes] = _log_normal(positions[:, layout.slopes], 0, self._slope_sds)
+        terms[:, layout.linear] = _log_normal(positions[:, layout.linear], 0, self._slope_sds)
         terms[:, WHITE_VARIANCE] = _log_normal(white, 0, self._noise_spread)
         terms[:, WHITE_VARIANCE] += positions[:, WHITE_VARIANCE] - white
         terms[:, SIGNAL_VARIANCE] = _log_beta_odds(
@@ -132,14 +138,14 @@ class DefaultPrior(Prior):
         return (terms * live).sum(axis=1) + self._log_switches(on)
 
     def _log_switches(self, on: Booleans) -> Floats:
-        chances = np.empty((len(on), 4))
-        chances[:] = OFFSET_CHANCE, SHARED_CHANCE, SERIAL_CHANCE, OUTLIERS_CHANCE
+        chances, flawed = np.empty((len(on), -UNEVEN)), self.layout.has_discrepancy(on)
+        chances[:] = UNEVEN_CHANCE, OFFSET_CHANCE, SHARED_CHANCE, SERIAL_CHANCE, OUTLIERS_CHANCE
         chances[on[:, OUTLIERS], OFFSET] = OFFSET_CHANCE_WITH_OUTLIERS
         # The switch stands for an offset alone. A discrepancy always brings one with it.
-        chances[self.layout.has_discrepancy(on), OFFSET] = 1e-300
-        chances = np.where(on[:, OFFSET:], chances, 1 - chances)
+        chances[flawed, OFFSET] = chances[~flawed, UNEVEN] = 1e-300
+        chances = np.where(on[:, UNEVEN:], chances, 1 - chances)
         return (
-            np.log(chances) @ self.free[OFFSET:]
+            np.log(chances) @ self.free[UNEVEN:]
             + self.inclusion.log_probability(on[:, self.layout.inputs])
             + self._sizes.log_probability(on[:, self.layout.sizes])
         )

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from discrepant.core.arrays import Booleans, Floats, Integers
+from discrepant.gp.kernel import Kind
 from discrepant.screening.model.problem import ScreeningProblem
 
 # The switches that follow those of the inputs and of the sources of the noise's size.
-OFFSET, SHARED, SERIAL, OUTLIERS = range(-4, 0)
-# The coordinates that follow the inputs' log rates and the features' slopes. All are logarithms.
+UNEVEN, OFFSET, SHARED, SERIAL, OUTLIERS = range(-5, 0)
+# The coordinates that follow the log rates, the envelopes and the slopes. All are logarithms.
 WHITE_VARIANCE, SIGNAL_VARIANCE, SHARED_VARIANCE, SERIAL_VARIANCE, SERIAL_RANGE = range(-5, 0)
 VARIANCES = slice(WHITE_VARIANCE, SERIAL_RANGE)
 
@@ -26,10 +27,18 @@ class Layout:
         count, sources = len(problem.kinds), np.array(problem.feature_sources, int)
         self.inputs = slice(count)
         """Of the switches, and of the coordinates too."""
-        self.sizes = slice(count, OFFSET)
-        self.slopes = slice(count, WHITE_VARIANCE)
-        self.switches = count + len(set(sources)) + 4
-        self.owners = np.r_[:count, count + sources, 0, 0, SHARED, SERIAL, SERIAL] % self.switches
+        self.sizes = slice(count, UNEVEN)
+        self.envelopes = slice(count, 3 * count)
+        """Two for each input."""
+        self.slopes = slice(3 * count, WHITE_VARIANCE)
+        self.linear = slice(count, WHITE_VARIANCE)
+        """The coordinates that are no logarithms."""
+        self.switches = count + len(set(sources)) - UNEVEN
+        self.shaped = np.repeat(np.equal(problem.kinds, Kind.NUMBER), 2)
+        """The envelopes that can be live. Only a number has an order to follow."""
+        twice = np.repeat(range(count), 2)
+        owners = np.r_[:count, twice, count + sources, 0, 0, SHARED, SERIAL, SERIAL]
+        self.owners = owners % self.switches
         """Each coordinate's switch. The variances of the white noise and the signal have none."""
         self.coordinates = len(self.owners)
 
@@ -40,6 +49,7 @@ class Layout:
         """The coordinates that matter."""
         live = on[..., self.owners]
         live[..., WHITE_VARIANCE], live[..., SIGNAL_VARIANCE] = True, self.has_discrepancy(on)
+        live[..., self.envelopes] &= on[..., UNEVEN, None] & self.shaped
         return live
 
 

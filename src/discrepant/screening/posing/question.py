@@ -96,6 +96,10 @@ class Question:
         read = partial(read_table, notes=notes, labels=self.categorical, missing=self.missing)
         model = None if self.model is None else as_model(self.model)
         frame = read(data, expected=[*names, *(model.names if model else ())])
+        by = match_names([self.by or ""], frame.columns).values()
+        if labels := [column for column in by if frame[column].dtype.kind != "M"]:
+            # Only now is it known that the groups are no days, and so that 007 is not 7.
+            frame = read(data, expected=[*frame.columns], labels=[*self.categorical, *labels])
         if self.runs is None:
             self.missing.check_names(frame.columns, PLACE)
             return frame, model or FormulaModel(Quantity(str(self.predicted), frame).as_formula())

@@ -49,9 +49,13 @@ def rdvs(
     # Each further run starts from draws without the fictitious input, so it needs little warm-up.
     widened = drawn.states._replace(
         on=np.insert(drawn.states.on, 0, False, axis=1),
-        positions=np.insert(drawn.states.positions, 0, _LOG_RATE, axis=1),
+        positions=_with_coordinates(drawn.states.positions, len(chances)),
     )
-    components = [_widened(each, on) for each in chains.proposal.components for on in (False, True)]
+    components = [
+        _widened(each, on, len(chances))
+        for each in chains.proposal.components
+        for on in (False, True)
+    ]
     blocks, chances = landscape.posterior.pairs.blocks, np.r_[chances.mean(), chances]
     run = partial(_median_rho, problem, blocks, chances, settings, components, widened)
     tasks, witness = rng.spawn(settings.fictitious_inputs), problem.simulator.witness()
@@ -59,12 +63,17 @@ def rdvs(
     return Solution(landscape, drawn, drawn.draws.on[inputs] * 1.0, reference=reference)
 
 
-def _widened(component: Component, on: bool) -> Component:
+def _with_coordinates(positions: Floats, inputs: int) -> Floats:
+    """With a rate and an envelope for one more input, which comes first."""
+    return np.insert(positions, [0, inputs, inputs], [_LOG_RATE, 0, 0], axis=-1)
+
+
+def _widened(component: Component, on: bool, inputs: int) -> Component:
     return replace(
         component,
         weight=component.weight * (0.3 if on else 0.7),
         on=np.r_[on, component.on],
-        centre=np.r_[_LOG_RATE, component.centre],
+        centre=_with_coordinates(component.centre, inputs),
         covariance=block_diag(_LOG_RATE_VARIANCE * np.eye(int(on)), component.covariance),
     )
 

@@ -8,7 +8,7 @@ from discrepant.core.text import digits_to_part, number, probability
 from discrepant.screening.results.evidence import Evidence
 from discrepant.screening.summary.explanations import inputs_in
 
-SURE = 0.9
+SURE, DOUBT = 0.9, 0.15
 OUTLIER_WEIGHT = 0.15
 PILES = "least", "greatest"
 
@@ -99,6 +99,11 @@ def _sentences(result: Evidence) -> Iterator[str]:
         if is_biased(result):
             yield f"The model is also biased: {bias}."
         return
+    if result.method == "exact" and result.any_discrepancy > DOUBT:
+        yield (
+            "These rows do not rule out a flaw along an input: its probability is still "
+            f"{probability(result.any_discrepancy)}."
+        )
     if outliers := int((result.rows["weight"] < OUTLIER_WEIGHT).sum()):
         yield f"That sets aside {counted(outliers, 'outlier')}, which the notes name."
     yield (

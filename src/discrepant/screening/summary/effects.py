@@ -114,7 +114,7 @@ class _Averages:
         self._surface, self._rows = surface, rows
         active = np.flatnonzero(surface.rates).tolist()
         self._to_pivots = {j: self._factor(j, rows[:, j], surface.pivots[:, j]) for j in active}
-        self._among = {j: np.exp(-surface.rates[j] * among_rows(j)) for j in active}
+        self._among = {j: self._sized(j, among_rows(j), rows[:, j], rows[:, j]) for j in active}
         self._centred = {j: factor - factor.mean(axis=0) for j, factor in self._to_pivots.items()}
         self._ones = np.ones((len(rows), len(surface.pivots)))
         self._products: dict[tuple[int, ...], Floats] = {}
@@ -141,7 +141,9 @@ class _Averages:
         covariances = self._on_grid(j, grid) - self._to_pivots[j].mean(axis=0)
         others = np.mean(math.prod(among for k, among in self._among.items() if k != j))
         to_rows = self._factor(j, grid, self._rows[:, j]).mean(axis=1)
-        prior = others * (1 - 2 * to_rows + self._among[j].mean())
+        prior = others * (
+            self._surface.size_along(j, grid) ** 2 - 2 * to_rows + self._among[j].mean()
+        )
         return self._surface.contrast(covariances * self._others(j).mean(axis=0), prior)
 
     def surface(self, i: int, j: int, first: Floats, second: Floats) -> Floats:
@@ -154,7 +156,11 @@ class _Averages:
     def _factor(self, j: int, a: Floats, b: Floats) -> Floats:
         surface = self._surface
         apart = distance(a[:, None], b, surface.kinds[j], surface.exponent)
-        return np.exp(-surface.rates[j] * apart)
+        return self._sized(j, apart, a, b)
+
+    def _sized(self, j: int, apart: Floats, a: Floats, b: Floats) -> Floats:
+        sizes = np.outer(self._surface.size_along(j, a), self._surface.size_along(j, b))
+        return sizes * np.exp(-self._surface.rates[j] * apart)
 
     def _on_grid(self, j: int, grid: Floats) -> Floats:
         return self._factor(j, grid, self._surface.pivots[:, j])

@@ -10,6 +10,7 @@ from scipy.special import ndtr
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.core.errors import InputError
 from discrepant.gp.blocks import Blocks
+from discrepant.gp.kernel import envelope_shapes
 from discrepant.gp.likelihood import Factors, Pairs
 from discrepant.gp.surface import Surface
 from discrepant.screening.model.posterior import JITTER, Posterior
@@ -64,6 +65,8 @@ class Fit:
     shuffled: Integers
     """The rows in a random order, from which samples of them are taken."""
     rates: Floats
+    envelopes: Floats
+    """(draw, input, shape): how the discrepancy's size changes along each input."""
     has_signal: Booleans
     variances: Floats
     """The discrepancy's, or else the white noise's, in the output's units: the unit of the next."""
@@ -85,7 +88,9 @@ class Fit:
         values[:, WHITE_VARIANCE] += NOISE_FLOOR
         has_signal = values[:, SIGNAL_VARIANCE] > 0
         noise = values[:, WHITE_VARIANCE] + problem.typical_known
-        units = np.where(has_signal, values[:, SIGNAL_VARIANCE], noise)[:, None]
+        envelopes = values[:, layout.envelopes].reshape(len(values), -1, 2)
+        unsized = values[:, SIGNAL_VARIANCE] / posterior.raw_sizes(values)[1] ** 2
+        units = np.where(has_signal, unsized, noise)[:, None]
         variances = np.c_[values[:, WHITE_VARIANCE], values[:, SHARED_VARIANCE:SERIAL_RANGE]]
         parameters = posterior.parameters.values(states.scores.T)
         return cls(
@@ -101,6 +106,7 @@ class Fit:
             features=problem.features,
             shuffled=rng.permutation(len(problem.observed)),
             rates=values[:, layout.inputs],
+            envelopes=envelopes,
             has_signal=has_signal,
             variances=units[:, 0] * problem.scale**2,
             levels=np.c_[variances / units, np.exp(states.positions[:, SERIAL_RANGE].clip(-9, 99))],
@@ -133,9 +139,14 @@ class Fit:
             known = pairs.packed(lambda rows: simulator.covariance_at(setting, rows))
             parts.append(known / self.variances[draw])
 
+        unit = np.exp(
+            2 * np.tensordot(envelope_shapes(self.points), self.envelopes[draw], 2)
+        ).mean()
+        jitter = JITTER * unit
+
         def noise(leftover: Floats) -> Factors:
             packed = np.sum(parts, axis=0) if parts else None
-            factors = Factors(blocks, [packed], self.white[draw, None] + leftover + JITTER)
+            factors = Factors(blocks, [packed], self.white[draw, None] + leftover + jitter)
             if np.isinf(factors.log_determinants[0]):
                 raise InputError("The noise's covariance is not positive definite.")
             return factors
@@ -145,11 +156,12 @@ class Fit:
             self.points,
             self.residuals[draw] / np.sqrt(self.variances[draw]),
             rates=self.rates[draw],
+            envelopes=self.envelopes[draw],
             kinds=self.kinds,
             exponent=self.exponent,
             has_offset=self.has_offset,
             candidates=self.shuffled[:pivots],
-            tolerance=min(0.01 * (np.median(self.white[draw]) + JITTER), 0.01),
+            tolerance=min(0.01 * (np.median(self.white[draw]) + jitter), 0.01 * unit),
             noise=noise,
         )
 

@@ -15,6 +15,7 @@ from discrepant.screening.simulator.simulator import Simulator
 
 _LEAST_PROBABILITY = 0.05
 _MOST_CENTRES = 12
+_VALLEY = 10  # how many times denser two modes are than what lies between them
 
 
 class BestFit(NamedTuple):
@@ -35,7 +36,7 @@ class BestFit(NamedTuple):
 
 
 def mode_labels(scores: Floats, landscape: Landscape) -> Integers:
-    """Each draw's mode, the likeliest first. Hardly a draw lies between two distinct ones."""
+    """Each draw's mode, the likeliest first. A deep valley lies between two distinct ones."""
     likely = landscape.modes[: min(_MOST_CENTRES, int((landscape.probabilities > 1e-3).sum()))]
     centres = np.concatenate([mode.state.scores for mode in likely])
     nearest = np.linalg.norm(scores[:, None] - centres, axis=-1).argmin(axis=1)
@@ -43,8 +44,11 @@ def mode_labels(scores: Floats, landscape: Landscape) -> Integers:
     joined = np.zeros((len(centres), len(centres)), dtype=bool)
     for a, b in combinations(np.flatnonzero(counts), 2):
         way = centres[b] - centres[a]
-        along = (scores[(nearest == a) | (nearest == b)] - centres[a]) @ way / (way @ way)
-        joined[a, b] = np.sum(np.abs(along - 0.5) < 0.15) > 0.02 * min(counts[a], counts[b])
+        along = (np.unique(scores[(nearest == a) | (nearest == b)], axis=0) - centres[a]) @ way
+        here, between, there = (np.abs(along[:, None] / (way @ way) - [0, 0.5, 1]) < 0.2).sum(
+            axis=0
+        )
+        joined[a, b] = min(here, there) < _VALLEY * (between + 1)
     labels = connected_components(joined, directed=False)[1][nearest]
     shares = np.bincount(labels) / len(labels)
     ranks = np.argsort(np.argsort(-shares, kind="stable"))

@@ -66,6 +66,7 @@ def _fit(old: dict[str, Any]) -> dict[str, Any]:
     fit |= {
         "has_offset": robust,
         "tail": float(stdtrit(4, 0.975) if robust else ndtri(0.975)),
+        "envelopes": np.zeros((*old["rates"].shape, 2)),
         "has_signal": np.ones(len(slopes), dtype=bool),
         "slopes": np.stack([slopes, slopes, slow], axis=1),
     }

@@ -59,6 +59,9 @@ _FIT: Compound[dict[str, Any]] = Compound(
         "features": Array(["row", "feature"], pure("what the noise's size may vary with")),
         "shuffled": Array(["row"], "the rows in a random order"),
         "rates": Array(["draw", "input"], pure("minus the log of rho")),
+        "envelopes": Array(
+            ["draw", "input", "shape"], pure("slopes of the discrepancy's log size")
+        ),
         "has_signal": Array(["draw"], "whether there is a discrepancy"),
         "variances": Array(["draw"], "the unit of variance, in the output's units squared"),
         "levels": Array(["draw", "level"], "white, shared and serial variance; serial range"),
