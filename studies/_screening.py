@@ -12,13 +12,16 @@ from studies._common import replicate
 
 PRECISION = 0.05
 """Only flags are counted, so chains may stop at a coarser precision than the default's."""
+MAX_DRAWS = 3_000
 
 
 def screen(table: pd.DataFrame, rng: np.random.Generator, **options: Any) -> Any:
     """Screen `observed`, against `predicted` unless another model is given."""
     if not options.keys() & {"model", "runs"}:
         options["predicted"] = "predicted"
-    return discrepant.screen(table, observed="observed", precision=PRECISION, seed=rng, **options)
+    return discrepant.screen(
+        table, observed="observed", precision=PRECISION, max_draws=MAX_DRAWS, seed=rng, **options
+    )
 
 
 def screen_case(

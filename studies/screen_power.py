@@ -10,7 +10,7 @@ from discrepant.examples.screening_cases import CASES, Case
 from studies._common import print_table, replicate
 from studies._screening import inclusions, screen, screen_case
 
-REPLICATIONS = 40
+REPLICATIONS = 20
 RIGHT = Case(
     inputs=3,
     rows=30,
@@ -48,8 +48,8 @@ CONFOUNDED = Case(
 
 
 def main() -> None:
-    shares = pd.DataFrame(replicate(right_model, 200)).mean().map("{:.3f}".format)
-    print_table("A right model with an unknown parameter, 30 rows: shares of 200", [dict(shares)])
+    shares = pd.DataFrame(replicate(right_model, 100)).mean().map("{:.3f}".format)
+    print_table("A right model with an unknown parameter, 30 rows: shares of 100", [dict(shares)])
     print_table(
         f"Ten inputs and 54 rows: share of {REPLICATIONS} data sets flagged",
         (
@@ -84,7 +84,7 @@ def rough_flaws() -> Iterator[dict[str, Any]]:
 
 
 def many_inputs() -> dict[str, Any]:
-    pairs = replicate(twice, 5)
+    pairs = replicate(twice, 3)
     exact = [set(seed.index[seed > 0.5]) == set(MANY.mishandled) for pair in pairs for seed in pair]
     return {
         "runs": len(exact),
@@ -99,7 +99,7 @@ def twice(rng: np.random.Generator) -> list[pd.Series]:
 
 
 def confounded() -> dict[str, Any]:
-    outcomes = pd.DataFrame(replicate(blame, 100))
+    outcomes = pd.DataFrame(replicate(blame, 60))
     return {
         "data sets": len(outcomes),
         "verdicts that blame one input alone": int(outcomes["alone"].sum()),

@@ -1,4 +1,4 @@
-"""The talk's Table 1, its three five-input scenarios and its 60 days of a plant, redone."""
+"""The talk's Table 1, its three five-input scenarios and its days of a plant, redone."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -11,9 +11,9 @@ import discrepant
 from discrepant.examples import photovoltaic
 from discrepant.examples.screening_cases import CASES, Case
 from studies._common import OUTPUT, print_table, replicate
-from studies._screening import PRECISION, inclusions, screen_case
+from studies._screening import MAX_DRAWS, PRECISION, inclusions, screen_case
 
-REPLICATIONS = 100
+REPLICATIONS, PUBLISHED_REPLICATIONS, DAYS = 40, 10, 20
 SCENARIOS = "five-spurious-input", "five-wrong-input", "five-forgotten-input"
 
 Flags = list[tuple[Case, pd.DataFrame]]
@@ -29,15 +29,17 @@ def main() -> None:
     inert = np.concatenate([f.drop(columns=list(c.mishandled)).stack() for c, f in default])
     print(f"\nThe default flags {active.sum()} of {len(active)} active inputs", end=" ")
     print(f"and {inert.sum()} of {len(inert)} inert ones.")
-    print_table("Sixty days of the plant: share of days flagged", plant())
+    print_table(f"{DAYS} days of the plant: share of days flagged", plant())
 
 
 def table_one(calibrated: bool, default: Flags) -> Iterator[dict[str, Any]]:
     case = CASES["eight-inputs"]
-    decisions = replicate(partial(rdvs_flags, case, calibrated), REPLICATIONS)
+    decisions = replicate(partial(rdvs_flags, case, calibrated), PUBLISHED_REPLICATIONS)
     for percentile, shares in (sum(decisions) / len(decisions)).items():
         yield {"method": f"rdvs, {percentile}%", **shares}
-    pips = inclusions(case, REPLICATIONS, calibrated=calibrated, method="pips", min_draws=100)
+    pips = inclusions(
+        case, PUBLISHED_REPLICATIONS, calibrated=calibrated, method="pips", min_draws=100
+    )
     for threshold in 0.1, 0.5, 0.9:
         yield {"method": f"pips, above {threshold}", **(pips > threshold).mean()}
     default.append((case, inclusions(case, REPLICATIONS, calibrated=calibrated) > 0.5))
@@ -51,7 +53,9 @@ def rdvs_flags(case: Case, calibrated: bool, rng: np.random.Generator) -> pd.Dat
 def scenarios(default: Flags) -> Iterator[dict[str, Any]]:
     for name in SCENARIOS:
         case = CASES[name]
-        pips = inclusions(case, REPLICATIONS, calibrated=True, method="pips", min_draws=100)
+        pips = inclusions(
+            case, PUBLISHED_REPLICATIONS, calibrated=True, method="pips", min_draws=100
+        )
         default.append((case, inclusions(case, REPLICATIONS, calibrated=True) > 0.5))
         for method, flags in {"pips": pips > 0.5, "default": default[-1][1]}.items():
             label = {"scenario": name, "mishandled": ", ".join(case.mishandled), "method": method}
@@ -59,7 +63,7 @@ def scenarios(default: Flags) -> Iterator[dict[str, Any]]:
 
 
 def plant() -> Iterator[dict[str, Any]]:
-    record = photovoltaic.measure(60, minutes=5)
+    record = photovoltaic.measure(DAYS, minutes=5)
     methods: dict[str, dict[str, Any]] = {
         "pips": {"published": discrepant.Published(scale_output=True), "min_draws": 100},
         "exact": {},
@@ -74,6 +78,7 @@ def plant() -> Iterator[dict[str, Any]]:
             by="time",
             method=method,
             precision=PRECISION,
+            max_draws=MAX_DRAWS,
             **options,
         )
         result.save(OUTPUT / f"plant-{method}")  # the report has the box plots

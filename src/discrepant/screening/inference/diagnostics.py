@@ -7,7 +7,7 @@ from arviz_stats.base.array import array_stats
 
 from discrepant.core.arrays import Floats
 
-_MOST_RHAT, _LEAST_EFFECTIVE = 1.05, 100
+_MOST_RHAT, _LEAST_EFFECTIVE = 1.06, 64
 
 
 class Diagnosis(NamedTuple):

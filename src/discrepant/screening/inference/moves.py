@@ -1,7 +1,7 @@
 """The moves of the chains, made by all of them at once. Each leaves the posterior invariant."""
 
 import numpy as np
-from scipy.linalg import cho_solve
+from scipy.linalg.lapack import dpotrs
 
 from discrepant.core.arrays import Floats
 from discrepant.screening.inference.linearisation import LinearFit, curved, straightened
@@ -10,6 +10,8 @@ from discrepant.screening.inference.rows import draw_labels, draw_readings, grad
 from discrepant.screening.model.posterior import Posterior
 from discrepant.screening.model.priors import OUTLIER_SHARE
 from discrepant.screening.model.unknowns import INFLATIONS, OFFSET, OUTLIERS, States
+
+_READING_STEPS = 12
 
 
 class Chains:
@@ -138,25 +140,24 @@ class Chains:
         variances = posterior.white_variances(values, now.grades)
         factors, smooth = (posterior.factors_with(values, part * variances) for part in (1, 0))
         offset = posterior.offset_fit(now, factors)
-        noise = posterior.residuals(now) - rng.normal(offset.mean, offset.sd)[:, None]
-        for chain, (lower,) in factors.lowers.items():
-            white, rest = rng.standard_normal((2, len(lower)))
-            white *= np.sqrt(variances[chain])
-            gap = noise[chain] - white - smooth.lowers[chain][0] @ rest
-            noise[chain] = white + variances[chain] * cho_solve((lower, True), gap)
-
-        for chain, grades in enumerate(now.grades):
-            plain, count = variances[chain] / INFLATIONS[grades] ** 2, np.count_nonzero(grades)
+        offsets, problem = rng.normal(offset.mean, offset.sd), posterior.problem
+        for chain, (readings, grades) in enumerate(zip(now.readings, now.grades, strict=True)):
+            variance, lower = variances[chain], factors.lowers.get(chain)
+            # A censored reading moves only as far as the white noise, so it takes many steps.
+            for _ in range(_READING_STEPS if lower and problem.censored.any() else 1):
+                noise = (readings - now.predicted[chain]) / problem.scale - offsets[chain]
+                if lower:
+                    white, rest = rng.standard_normal((2, len(noise)))
+                    white *= np.sqrt(variance)
+                    gap = noise - white - smooth.lowers[chain][0] @ rest
+                    noise = white + variance * dpotrs(lower[0], np.asarray(gap, float), lower=1)[0]
+                drawn = draw_readings(problem, readings, noise, variance, rng)
+                noise += (drawn - readings) / problem.scale
+                readings[:] = drawn
             if now.on[chain, OUTLIERS]:
+                plain, count = variance / INFLATIONS[grades] ** 2, np.count_nonzero(grades)
                 share = rng.beta(OUTLIER_SHARE[0] + count, OUTLIER_SHARE[1] + len(grades) - count)
-                grades[:] = draw_labels(grade_chances(noise[chain], plain, 0.0, share), rng)
-            now.readings[chain] = draw_readings(
-                posterior.problem,
-                now.readings[chain],
-                noise[chain],
-                plain * INFLATIONS[grades] ** 2,
-                rng,
-            )
+                grades[:] = draw_labels(grade_chances(noise, plain, 0.0, share), rng)
         self.states.grades[wanted], self.states.readings[wanted] = now.grades, now.readings
         self.log_densities[wanted] = posterior.log_density(now, posterior.factors(now))
 

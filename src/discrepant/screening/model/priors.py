@@ -36,7 +36,7 @@ OUTLIER_SHARE = 1.0, 49.0
 """Where there are outliers, their share of the rows has this beta distribution."""
 GRADE_CHANCES = softmax(-0.2 * np.arange(1, len(INFLATIONS)))
 """Of an outlier's grade, from 1 up."""
-FLAW_ODDS, VARYING_ODDS = 0.5, 0.25
+FLAW_ODDS, VARYING_ODDS = 2 / 3, 0.25
 OFFSET_CHANCE, OFFSET_CHANCE_WITH_OUTLIERS = 0.15, 0.5  # lopsided outliers shift the other rows
 UNEVEN_CHANCE = SHARED_CHANCE = SERIAL_CHANCE = 0.3
 OUTLIERS_CHANCE = 0.05
