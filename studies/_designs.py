@@ -73,7 +73,7 @@ def counts(rng: Rng, flaw: float) -> dict[str, Any]:
 
 
 def steep(rng: Rng, flaw: float) -> dict[str, Any]:
-    """Three decades of growth, with noise of 2%. The wrong model is a line: far more than `flaw`."""
+    """Three decades of growth, with noise of 2%. The wrong model is a straight line."""
     x1, rate = np.linspace(0.05, 1, 20), rng.uniform(6, 9)
     table = pd.DataFrame({"x1": x1, "observed": np.exp(rate * x1) * rng.normal(1, 0.02, 20)})
     model, high = ("k * x1", 1e4) if flaw else ("exp(k * x1)", 15)

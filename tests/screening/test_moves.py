@@ -24,8 +24,8 @@ from studies import _prior
 
 ROWS, CHAINS = 8, 1500
 MOVES = {
-    "whole jump": lambda chains: chains.jump(3, whole=True),
-    "curved jump": lambda chains: chains.jump(3, whole=True, curve=True),
+    "whole jump": lambda chains: chains.jump(8, whole=True),
+    "curved jump": lambda chains: chains.jump(5, whole=True, curve=True),
     "partial jump": lambda chains: chains.jump(3, whole=False),
     "flip": lambda chains: [chains.flip() for _ in range(4)],
     "walk": lambda chains: [chains.walk() for _ in range(3)],

@@ -144,7 +144,8 @@ class Factors:
         """The matrix that whitens for the first member. With several blocks it is sparse."""
         is_dense = len(self.blocks.rows) == 1
         if not self.lowers:
-            return (np.diag if is_dense else diags_array)(self.diagonals[0] ** -0.5)
+            factors = self.diagonals[0] ** -0.5
+            return np.diag(factors) if is_dense else diags_array(factors)
         if is_dense:
             return dtrtri(self.lowers[0][0], lower=1)[0]
         rows, own = self.blocks.rows, self.blocks.own

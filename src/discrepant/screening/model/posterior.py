@@ -135,7 +135,7 @@ class Posterior:
         return INFLATIONS[grades] ** 2 * (self._unstated(values) + self._stated)
 
     def raw_sizes(self, values: Floats) -> tuple[Floats, Floats]:
-        """The discrepancy's size on each row, before division by the second: their root mean square."""
+        """The discrepancy's sizes on the rows, and their root mean square, which divides them."""
         sizes = np.exp((values[..., self.layout.envelopes] @ self.envelope_shapes.T).clip(-99, 99))
         return sizes, np.sqrt(np.mean(sizes**2, axis=-1))
 
