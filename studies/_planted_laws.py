@@ -111,6 +111,49 @@ FIRST_HALF = [
     Law("beam with shear", "F * L^3 / (3 * EI)", {"EI": 50}, "F * L^3 / (3 * EI) + F * L / 400",
         {"F": (10, 100), "L": (0.3, 1.2)}, 0.02),
 ]
+
+# These were written once the search was finished. Keep them a fair test: never tune to them.
+SECOND_HALF = [
+    Law("relativistic energy", "m * v^2 / 2", {"m": 2}, "m * (1 / sqrt(1 - v^2) - 1)",
+        {"v": (0.05, 0.55)}, 0.02),
+    Law("absorbance with stray light", "e * c", {"e": 2}, "-log10((10^(-e * c) + 0.01) / 1.01)",
+        {"c": (0.05, 1)}, 0.01),
+    Law("adsorption in layers", "q * K * p / (1 + K * p)", {"q": 3, "K": 40},
+        "q * K * p / ((1 - p) * (1 + (K - 1) * p))", {"p": (0.01, 0.45)}, 0.02),
+    Law("diode with resistance", "n * 0.0259 * log(I / I0)", {"n": 1.6, "I0": 1e-8},
+        "n * 0.0259 * log(I / I0) + 0.8 * I", {"I": (0.002, 0.4)}, 0.01),
+    Law("radiation into a warm room", "e * 5.67e-8 * T^4", {"e": 0.8},
+        "e * 5.67e-8 * (T^4 - room^4)", {"T": (400, 700), "room": (270, 330)}, 0.02),
+    Law("fall with drag", "g * t^2 / 2", {"g": 9.81}, "400 / g * log(cosh(g * t / 20))",
+        {"t": (0.2, 4)}, 0.02),
+    Law("logistic growth", "N0 * exp(r * t)", {"N0": 10, "r": 0.5},
+        "400 / (1 + (400 / N0 - 1) * exp(-r * t))", {"t": (0, 8)}, 0.04),
+    Law("Hall-Petch strengthening", "s0 + H * strain", {"s0": 120, "H": 900},
+        "s0 + H * strain + 500 / sqrt(grain)", {"strain": (0, 0.15), "grain": (4, 60)}, 0.02),
+    Law("damped oscillation", "10 + A * cos(w * t)", {"A": 4, "w": 3},
+        "10 + A * exp(-0.2 * t) * cos(w * t)", {"t": (0, 6)}, 0.01),
+    Law("pipe flow of warm water", "pi * r^4 * dP / (8 * mu)", {"mu": 0.001},
+        "pi * r^4 * dP / (8 * mu * exp(1800 * (1 / T - 1 / 293)))",
+        {"r": (0.5, 1), "dP": (1, 5), "T": (280, 330)}, 0.03),
+    Law("turbine in thin air", "0.6 * Cp * v^3", {"Cp": 0.4},
+        "0.6 * Cp * v^3 * p / 101 * 288 / T",
+        {"v": (4, 11), "p": (72, 102), "T": (255, 305)}, 0.03),
+    Law("cooperative binding", "B * L / (K + L)", {"B": 1, "K": 3},
+        "B * L^1.8 / (K^1.8 + L^1.8)", {"L": (0.5, 12)}, 0.03),
+    Law("van Deemter's diffusion", "A + C * u", {"A": 1, "C": 0.3}, "A + 2 / u + C * u",
+        {"u": (0.4, 8)}, 0.03),
+    Law("weir with end contractions", "C * L * H^1.5", {"C": 1.84}, "C * (L - 0.2 * H) * H^1.5",
+        {"L": (0.6, 2), "H": (0.05, 0.6)}, 0.01),
+    Law("induced drag by wing", "D0 + k * lift^2", {"D0": 0.02, "k": 0.05},
+        'D0 + k * (1 + 0.8 * (wing == "delta") - 0.5 * (wing == "glider")) * lift^2',
+        {"lift": (0, 1.2), "wing": ["plain", "delta", "glider"]}, 0.04),
+    Law("Kohlrausch's conductivity", "L0 * c", {"L0": 126}, "c * (L0 - 89 * sqrt(c))",
+        {"c": (0.002, 0.1)}, 0.01),
+    Law("spring with its own mass", "2 * pi * sqrt(m / k)", {"k": 20},
+        "2 * pi * sqrt((m + 0.04) / k)", {"m": (0.05, 0.6)}, 0.01),
+    Law("drug in two compartments", "C0 * exp(-k * t)", {"C0": 6, "k": 0.15},
+        "C0 * exp(-k * t) + 10 * exp(-1.2 * t)", {"t": (0.1, 12)}, 0.05),
+]
 # fmt: on
 
-HALVES = {"first": FIRST_HALF}
+HALVES = {"first": FIRST_HALF, "second": SECOND_HALF}

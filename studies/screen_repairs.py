@@ -1,6 +1,5 @@
 """How often the first repair is the missing term, and how often a right model is offered one."""
 
-import sys
 from functools import partial
 from typing import Any
 
@@ -17,8 +16,8 @@ FOLD = 5
 """By how many times the error must fall."""
 
 
-def main(halves: list[str]) -> None:
-    for half in halves:
+def main() -> None:
+    for half in laws.HALVES:
         outcomes = {
             law.name: pd.DataFrame(replicate(partial(trial, law), REPLICATIONS))
             for law in laws.HALVES[half]
@@ -33,7 +32,7 @@ def trial(law: Law, rng: np.random.Generator) -> dict[str, Any]:
     result = screen(table, law.model, law.bounds, rng)
     right = screen(law.measure(rng, flawed=False), law.model, law.bounds, rng)
     outcome = {
-        "flagged": bool(result.flagged),
+        "flagged": result.repairs_sought,
         "offered": bool(result.repairs),
         "passed": False,
         "cut": 0.0,
@@ -44,7 +43,7 @@ def trial(law: Law, rng: np.random.Generator) -> dict[str, Any]:
         outcome |= {
             "passed": again.outcome == "no discrepancy",
             "foreseen": (again.outcome == "no discrepancy") != bool(repair.left),
-            "cut": laws.cut(wider, result.predict(wider)["model"], _predicted(repair, wider)),
+            "cut": laws.cut(wider, result.predict(wider)["model"], predicted_by(repair, wider)),
             "honesty": repair.error / _fresh_error(law, repair, rng),
             "term": repair.term,
         }
@@ -57,7 +56,7 @@ def screen(table: pd.DataFrame, model: Any, parameters: Any, rng: np.random.Gene
     )
 
 
-def _predicted(repair: discrepant.Repair, table: pd.DataFrame) -> Any:
+def predicted_by(repair: discrepant.Repair, table: pd.DataFrame) -> Any:
     try:
         return repair.predict(table)
     except discrepant.InputError:  # it has no value somewhere in the wider range
@@ -66,7 +65,7 @@ def _predicted(repair: discrepant.Repair, table: pd.DataFrame) -> Any:
 
 def _fresh_error(law: Law, repair: discrepant.Repair, rng: np.random.Generator) -> float:
     fresh = law.measure(rng, rows=2000)
-    return float(np.sqrt(np.mean((fresh["y"] - _predicted(repair, fresh)) ** 2)))
+    return float(np.sqrt(np.mean((fresh["y"] - predicted_by(repair, fresh)) ** 2)))
 
 
 def _row(name: str, table: pd.DataFrame) -> dict[str, Any]:
@@ -78,7 +77,7 @@ def _row(name: str, table: pd.DataFrame) -> dict[str, Any]:
     return {
         "flaw": name,
         "success": count(table["passed"] & (table["cut"] >= FOLD)),
-        "flagged": count(table["flagged"]),
+        "flaw found": count(table["flagged"]),
         "offered": count(table["offered"]),
         "passes again": count(table["passed"]),
         "which it foresaw": count(table["foreseen"]),
@@ -87,7 +86,3 @@ def _row(name: str, table: pd.DataFrame) -> dict[str, Any]:
         "right models repaired": count(table["right model"]),
         "a term": "" if name == "all" else table["term"].iloc[0],
     }
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:] or list(laws.HALVES))
