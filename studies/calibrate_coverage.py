@@ -4,8 +4,9 @@ Each replication has a new design, truth, weather and observation error. Its cas
 the observations, so they share one emulator, which is fitted as the verbs fit it.
 """
 
+import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -30,9 +31,9 @@ from discrepant.examples import precipitation
 from studies._common import DATA, print_table
 
 E3SM = DATA / "e3sm-v2-ppe" / "lat_plev_10yr_24x48_DJF.nc"
-REPLICATIONS = 100
-FEWER = 40  # for the plain Gaussian, and for the flaws that are not local
-WITH_CONSTRAIN = 20
+REPLICATIONS, FEWER, FEWEST = 100, 20, 10
+METHODS = "calibrate", "no flaw", "Gaussian", "constrain"
+WIDESPREAD = "a wet storm track", "a second rain belt", "all rain 10% more"
 MEMBERS = 60
 SHAPE = 18, 24
 ERROR = {"table": 0.03, "map": 0.1}
@@ -150,15 +151,24 @@ def realities(
     yield "none", shaped(right)
     for size in LOCAL_SIZES:
         yield f"local, {size} spreads", shaped(right) + size * rng.choice([-1, 1]) * spread * place
-    yield (
-        "a wet storm track",
-        shaped(right + np.exp(-0.5 * ((right.lat + 45) / 11) ** 2).drop_attrs()),
-    )
-    yield "a second rain belt", shaped(belt)
-    yield "all rain 10% more", shaped(1.1 * right)
+    stormy = right + np.exp(-0.5 * ((right.lat + 45) / 11) ** 2).drop_attrs()
+    yield from zip(WIDESPREAD, map(shaped, (stormy, belt, 1.1 * right)), strict=True)
 
 
-def rain_trial(form: str, number: int, rng: np.random.Generator) -> dict[tuple[str, str], Outcome]:
+class Replication(NamedTuple):
+    ensemble: Ensemble
+    truth: pd.DataFrame
+    observations: dict[str, Any]
+    """By flaw."""
+
+    def outcome(self, flaw: str, method: str, seed: int) -> Outcome:
+        arguments = self.observations[flaw], self.truth, seed
+        if method == "constrain":
+            return self.ensemble.constrained(*arguments)
+        return self.ensemble.sampled(method, *arguments)
+
+
+def rain(form: str, rng: np.random.Generator) -> Replication:
     design, truth = (precipitation.draw_design(count, seed=rng) for count in (MEMBERS, 1))
     runs = precipitation.simulate(design, shape=SHAPE, bias=False, seed=rng)
     worlds = dict(realities(form, runs, truth, rng))
@@ -170,41 +180,34 @@ def rain_trial(form: str, number: int, rng: np.random.Generator) -> dict[tuple[s
         ranges=precipitation.PARAMETERS,
         error=f"{ERROR[form]:.0%}",
     )
-    truth, found = truth.join(precipitation.monsoon_gain(truth)), {}
-    for flaw, world in list(worlds.items())[: None if number < FEWER else 1 + len(LOCAL_SIZES)]:
-        shape = world.shape if form == "table" else world["precip"].shape
-        observed = world * (1 + ERROR[form] * rng.standard_normal(shape))
-        for method in (
-            ["calibrate"] + ["no flaw"] * (flaw == "none") + ["Gaussian"] * (number < FEWER)
-        ):
-            found[flaw, method] = ensemble.sampled(method, observed, truth, number)
-        if number < WITH_CONSTRAIN:
-            found[flaw, "constrain"] = ensemble.constrained(observed, truth, number)
-    return found
+    shape = (1, 12) if form == "table" else runs.shape[1:]
+    observations = {
+        flaw: world * (1 + ERROR[form] * rng.standard_normal(shape))
+        for flaw, world in worlds.items()
+    }
+    return Replication(ensemble, truth.join(precipitation.monsoon_gain(truth)), observations)
 
 
-def e3sm_trials() -> Iterator[dict[tuple[str, str], Outcome]]:
+def e3sm() -> Iterator[Replication]:
     """Every fifth member is an observation, with no error stated, and the rest are the ensemble."""
     members = xr.load_dataset(E3SM)
     fields, held = members[["T", "U", "RELHUM"]], np.arange(0, members.sizes["n"], HELD_OUT_EVERY)
     ensemble = Ensemble(members.drop_isel(n=held), fields.isel(n=0, drop=True), pd.DataFrame())
-    for number, member in enumerate(held):
+    for member in held:
         right, truth = fields.isel(n=member, drop=True), members["lhs"].isel(n=[member]).to_pandas()
         biased = right.copy(deep=True)
         biased["T"].values += 2 * (abs(right.lat.values) < 30)
-        found = {}
-        for flaw, observed in {"none": right, "tropics 2 K warmer": biased}.items():
-            for method in ["calibrate"] + ["Gaussian"] * (number < FEWER):
-                found[flaw, method] = ensemble.sampled(method, observed, truth, number)
-            if number < WITH_CONSTRAIN:
-                found[flaw, "constrain"] = ensemble.constrained(observed, truth, number)
-        yield found
+        yield Replication(ensemble, truth, {"none": right, "tropics 2 K warmer": biased})
 
 
-def report(title: str, trials: Iterator[dict[tuple[str, str], Outcome]]) -> None:
-    outcomes = defaultdict(list)
-    for key, outcome in (*trial.items() for trial in trials):
-        outcomes[key].append(outcome)
+def wanted(flaw: str, method: str) -> int:
+    """The number of replications."""
+    if method == "calibrate":
+        return FEWER if flaw in WIDESPREAD else REPLICATIONS
+    return {"no flaw": FEWER * (flaw == "none"), "Gaussian": FEWER, "constrain": FEWEST}[method]
+
+
+def report(title: str, outcomes: dict[tuple[str, str], list[Outcome]]) -> None:
     rows = (
         {"flaw": flaw, "method": method, "replications": len(found)}
         | dict(zip(Outcome._fields, np.mean(found, axis=0).round(3).astype(str), strict=True))
@@ -212,13 +215,24 @@ def report(title: str, trials: Iterator[dict[tuple[str, str], Outcome]]) -> None
         for (flaw, method), found in outcomes.items()
     )
     print_table(title, rows)
+    pairs = zip(outcomes["none", "calibrate"], outcomes["none", "no flaw"], strict=False)
+    allowing, assuming = np.mean([[each.width for each in pair] for pair in pairs], axis=0)
+    print(f"\nA right model's width, over that with no flaw allowed: {allowing / assuming:.2f}.")
+
+
+def study(title: str, replications: Iterable[Replication]) -> None:
+    outcomes = defaultdict(list)
+    for number, replication in enumerate(replications):
+        for case in itertools.product(replication.observations, METHODS):
+            if number < wanted(*case):
+                outcomes[case].append(replication.outcome(*case, seed=number))
+    report(title, outcomes)
 
 
 def main() -> None:
     with one_thread():
         for form in ERROR:
             generators = np.random.default_rng(0).spawn(REPLICATIONS)
-            trials = (rain_trial(form, *each) for each in enumerate(generators))
-            report(f"The rain model, as a {form}", trials)
+            study(f"The rain model, as a {form}", map(partial(rain, form), generators))
         if E3SM.exists():
-            report("E3SM", e3sm_trials())
+            study("E3SM", e3sm())
