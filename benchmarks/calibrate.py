@@ -15,7 +15,7 @@ from discrepant.calibration.bayesian.inference.fitting import state_posterior
 from discrepant.calibration.bayesian.inference.sampler import ParticleDraws, sample
 from discrepant.calibration.bayesian.model.posterior import (
     FactorsIntegratedOut,
-    Posterior,
+    FlawPosterior,
     SizesSummedOut,
 )
 from discrepant.calibration.emulation.training import read_material, train
@@ -45,7 +45,7 @@ def timed[T](function: Callable[..., T], *arguments: Any, **options: Any) -> tup
     return function(*arguments, **options), time.process_time() - start
 
 
-def posterior_of(runs: Any, observed: Any, options: dict[str, Any]) -> Posterior:
+def posterior_of(runs: Any, observed: Any, options: dict[str, Any]) -> FlawPosterior:
     material = read_material(
         runs,
         observed,
@@ -60,7 +60,9 @@ def posterior_of(runs: Any, observed: Any, options: dict[str, Any]) -> Posterior
     return state_posterior(training, "tolerate").posterior
 
 
-def peer(posterior: Posterior, ours: ParticleDraws, move: emcee.moves.Move) -> tuple[float, float]:
+def peer(
+    posterior: FlawPosterior, ours: ParticleDraws, move: emcee.moves.Move
+) -> tuple[float, float]:
     """Effective draws a second, and the largest gap between its means and ours, in deviations.
 
     emcee cannot move discrete sizes, so it gets the form in which they are summed out. It gets the

@@ -20,7 +20,7 @@ from scipy.special import ndtr
 from discrepant import constrain
 from discrepant.calibration.bayesian.inference.fitting import state_posterior
 from discrepant.calibration.bayesian.inference.sampler import sample
-from discrepant.calibration.bayesian.model.posterior import SIZES, Posterior
+from discrepant.calibration.bayesian.model.posterior import SIZES, FlawPosterior
 from discrepant.calibration.bayesian.result import FLAWED
 from discrepant.calibration.bayesian.summary.emulator import fit_predicted
 from discrepant.calibration.bayesian.summary.parameters import INTERVAL
@@ -103,7 +103,7 @@ class Ensemble:
         return np.mean((lower <= point) & (point <= upper)), np.mean(upper - lower)
 
 
-def plain_gaussian(trained: training.Training) -> Posterior:
+def plain_gaussian(trained: training.Training) -> FlawPosterior:
     """Independent cells, each with the observation's variance and the emulator's, and no flaw."""
     emulator, problem, space = trained.emulator, trained.problem, trained.settings.space
     typical = trained.runs.mean(axis=0, dtype=float)
@@ -115,7 +115,7 @@ def plain_gaussian(trained: training.Training) -> Posterior:
     def response(scores: np.ndarray) -> np.ndarray:
         return slopes[np.newaxis] @ emulator.predictor.score_means(space.inputs_at(ndtr(scores))).T
 
-    return Posterior(
+    return FlawPosterior(
         dimension=len(space.axes),
         response=response,
         observed=(problem.observed[trained.cells] - centre)[np.newaxis] / sd @ basis,

@@ -150,7 +150,7 @@ def test_a_map_with_its_default_run_and_its_saved_emulator(tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"default": "control"}, "not a member's label, a file, or a setting"),
+        ({"default": "control_v2"}, "not a member's label, a file, or a setting"),
         ({"default": "run3.nc"}, "not a member's label"),
         ({"default": {"a": 0.5, "bb": 1}}, "no parameter 'bb'"),
         ({"default": "a=high"}, "high"),

@@ -11,7 +11,7 @@ from discrepant.calibration.bayesian.inference.proposal import Mixture
 from discrepant.calibration.bayesian.inference.sampler import ParticleDraws, sample
 from discrepant.calibration.bayesian.model import posterior as model
 from discrepant.calibration.bayesian.model.noise import FactorNoise, inflation
-from discrepant.calibration.bayesian.model.posterior import SIZES, Posterior
+from discrepant.calibration.bayesian.model.posterior import SIZES, FlawPosterior
 
 ALLOWED = [0, 3, 6]
 
@@ -28,7 +28,7 @@ def small_posterior():
     remainder = np.full((4, len(SIZES)), -np.inf)
     remainder[:, ALLOWED] = rng.normal(size=(4, len(ALLOWED)))
     loadings, flaw = rng.normal(size=(4, 2, 2)), rng.uniform(5, 30, (4, 2))
-    return Posterior(2, curved, observed, loadings, flaw, remainder)
+    return FlawPosterior(2, curved, observed, loadings, flaw, remainder)
 
 
 def by_quadrature(posterior):
@@ -68,7 +68,9 @@ def test_precise_data_do_not_hide_a_sound_model():
     slopes = 1e3 * np.random.default_rng(0).normal(size=(7, 1, 3))
     truth = np.array([0.3, -1.0, 0.6])
     flaw, remainder = np.sum(slopes**2, axis=2), np.zeros((7, len(SIZES)))
-    posterior = Posterior(3, lambda x: slopes @ x.T, slopes @ truth, 0 * slopes, flaw, remainder)
+    posterior = FlawPosterior(
+        3, lambda x: slopes @ x.T, slopes @ truth, 0 * slopes, flaw, remainder
+    )
     draws = sample(posterior, np.random.default_rng(0))
     sd = np.sqrt(np.linalg.inv(slopes[:, 0].T @ slopes[:, 0]).diagonal())
     quartiles = np.quantile((draws.scores - truth) / sd, [0.25, 0.75], axis=0)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -73,12 +72,13 @@ def _from_ranges(material: Material) -> DefaultRun | None:
 
 def _member(label: object, material: Material) -> DefaultRun:
     (row,) = positions([label], material.problem.names)
-    if row < 0 or Path(str(label)).suffix.lower() in (".csv", ".nc"):
+    found, text = material.problem.names[row], str(label)
+    if row < 0 or not (text.isdigit() or text.casefold() == label_texts([found])[0].casefold()):
         raise InputError(
             f"The default {label!r} is not a member's label, a file, or a setting such as "
             f"{material.settings.space.names[0]}=1."
         )
-    material.notes.add(f"The default is member {material.problem.names[row]}.")
+    material.notes.add(f"The default is member {found}.")
     values = material.problem.scaled().take(np.array([row])).members()[0]
     return DefaultRun(_first_row(material.settings.table.iloc[[row]]), values.astype(float))
 

@@ -11,8 +11,8 @@ import numpy as np
 from discrepant.calibration.bayesian.data.parts import find_parts
 from discrepant.calibration.bayesian.inference.sampler import pilot_sample
 from discrepant.calibration.bayesian.model.assembly import assemble, spill_from
-from discrepant.calibration.bayesian.model.posterior import SIZES, Posterior
-from discrepant.calibration.bayesian.model.summaries import Evidence, Reduction, Summaries
+from discrepant.calibration.bayesian.model.posterior import SIZES, FlawPosterior
+from discrepant.calibration.bayesian.model.summaries import EmulatedCells, Reduction, Summaries
 from discrepant.calibration.emulation.training import Training
 from discrepant.core.arrays import Booleans, Floats
 
@@ -22,9 +22,9 @@ _PILOT_SEED = 0  # fixed, so that every seed samples one and the same posterior
 
 @dataclass(frozen=True, eq=False)
 class Statement:
-    evidence: Evidence
+    evidence: EmulatedCells
     summaries: Summaries
-    posterior: Posterior
+    posterior: FlawPosterior
     noise: Floats
     """Each cell's variance."""
     spill: Floats
@@ -48,11 +48,11 @@ def state_posterior(training: Training, structural: str) -> Statement:
     return Statement(evidence, reduction.summaries, posterior, reduction.noise, spill)
 
 
-def _evidence(training: Training) -> Evidence:
+def _evidence(training: Training) -> EmulatedCells:
     problem, cells = training.problem, training.cells
     stated = problem.settings.get("error_correlation", "independent").strip().lower()
     has_own = any(block.error and not block.error.divisible for block in problem.blocks)
-    return Evidence(
+    return EmulatedCells(
         emulator=training.emulator,
         observed=problem.observed[cells].astype(float),
         error=problem.error.take(cells),

@@ -7,7 +7,7 @@ import numpy as np
 from discrepant.calibration.bayesian.inference.proposal import Mixture
 from discrepant.calibration.bayesian.model.posterior import (
     FactorsIntegratedOut,
-    Posterior,
+    FlawPosterior,
     SizesSummedOut,
 )
 from discrepant.core.arrays import Booleans, Floats, Integers
@@ -26,7 +26,7 @@ class _Candidates(NamedTuple):
 class Particles:
     """They start as draws from the prior, and move under whatever `posterior` then is."""
 
-    def __init__(self, posterior: Posterior, count: int, rng: np.random.Generator) -> None:
+    def __init__(self, posterior: FlawPosterior, count: int, rng: np.random.Generator) -> None:
         self.posterior, self.rng = posterior, rng
         self.scores = rng.standard_normal((count, posterior.dimension))
         self.factors: Floats = rng.standard_normal((posterior.loadings.shape[2], count))

@@ -17,7 +17,7 @@ from scipy.special import ndtr
 
 from discrepant.calibration.bayesian.inference.particles import Particles
 from discrepant.calibration.bayesian.inference.proposal import Mixture
-from discrepant.calibration.bayesian.model.posterior import Posterior, SizesSummedOut
+from discrepant.calibration.bayesian.model.posterior import FlawPosterior, SizesSummedOut
 from discrepant.core.arrays import Booleans, Floats, Integers
 
 CHAINS = 4
@@ -33,7 +33,7 @@ _MOST_SWEEPS = 400
 _MOST_THINNING = 8
 _EFFECTIVE_SHARE = 0.5
 _FIRST_BLUR = 4.0
-_LONGEST_STEP = 4  # the factor by which the blur may fall
+_SHORTEST_STEP, _LONGEST_STEP = 1.03, 4  # the factors by which the blur may fall
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ class ParticleDraws:
         return self.scores.T.reshape(self.scores.shape[1], CHAINS, -1)
 
 
-def sample(posterior: Posterior, rng: np.random.Generator) -> ParticleDraws:
+def sample(posterior: FlawPosterior, rng: np.random.Generator) -> ParticleDraws:
     """Draw in rounds, each guided by the last, until one suffices or the sweeps are spent."""
     particles = _annealed(posterior, CHAINS, rng)
     draws, thinning, spent = _warmed_up(particles), 1, 0
@@ -103,7 +103,7 @@ def sample(posterior: Posterior, rng: np.random.Generator) -> ParticleDraws:
         thinning = int(np.clip(np.ceil(thinning * shortfall), thinning, _MOST_THINNING))
 
 
-def pilot_sample(posterior: Posterior, rng: np.random.Generator) -> ParticleDraws:
+def pilot_sample(posterior: FlawPosterior, rng: np.random.Generator) -> ParticleDraws:
     """A few rough draws."""
     return _warmed_up(_annealed(posterior, 1, rng))
 
@@ -116,7 +116,7 @@ def _warmed_up(particles: Particles) -> ParticleDraws:
     return draws
 
 
-def _annealed(posterior: Posterior, chains: int, rng: np.random.Generator) -> Particles:
+def _annealed(posterior: FlawPosterior, chains: int, rng: np.random.Generator) -> Particles:
     """Particles that have been brought from the prior to the posterior."""
     count = min(_PARTICLES * (1 + posterior.dimension // 10), _MOST_PARTICLES)
     count = max(count, 4 * posterior.dimension // chains)
@@ -144,7 +144,7 @@ def _run(particles: Particles, guides: Floats, count: int, thinning: int = 1) ->
     return ParticleDraws(*(stack.reshape(-1, stack.shape[2]) for stack in stacks))
 
 
-def _path(posterior: Posterior, particles: Particles) -> Iterator[tuple[Posterior, Floats]]:
+def _path(posterior: FlawPosterior, particles: Particles) -> Iterator[tuple[FlawPosterior, Floats]]:
     """Ever sharper posteriors, each with the log weights that lead there from the particles' own.
 
     A step is shortened until its weights leave enough effective particles. It must be short even
@@ -152,7 +152,7 @@ def _path(posterior: Posterior, particles: Particles) -> Iterator[tuple[Posterio
     needle that only small steps find, and without it all the weights would look even.
     """
 
-    def log_likelihood(target: Posterior) -> Floats:
+    def log_likelihood(target: FlawPosterior) -> Floats:
         return SizesSummedOut(target, particles.residuals, particles.factors).log_likelihood
 
     now: Floats = np.zeros(len(particles.scores))
@@ -161,7 +161,8 @@ def _path(posterior: Posterior, particles: Particles) -> Iterator[tuple[Posterio
         target = posterior if finishing else replace(posterior, blur=1 / (sharpness + rise))
         logs = log_likelihood(target) - now
         weights = np.exp(logs - logs.max())
-        if weights.mean() ** 2 < _EFFECTIVE_SHARE * np.mean(weights**2):
+        too_uneven = weights.mean() ** 2 < _EFFECTIVE_SHARE * np.mean(weights**2)
+        if too_uneven and rise > (_SHORTEST_STEP - 1) * sharpness:
             rise *= 1 if finishing else np.clip(0.9 / logs.std(), 0.01, 0.7)
             finishing = False
             continue

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from discrepant.calibration.bayesian.model.noise import FactorNoise, inflation
-from discrepant.calibration.bayesian.model.posterior import SIZES, Posterior
+from discrepant.calibration.bayesian.model.posterior import SIZES, FlawPosterior
 from discrepant.calibration.bayesian.model.summaries import Summaries
 from discrepant.calibration.parameters.space import Space
 from discrepant.core.arrays import Booleans, Floats, Integers
@@ -21,7 +21,7 @@ def assemble(
     *,
     allowed: Booleans,
     spill: Floats,
-) -> Posterior:
+) -> FlawPosterior:
     """`allowed` marks the sizes that each part may have. Even a sound one has the size `spill`."""
     errors, independent = summaries.errors, summaries.independent
     groups, predictor = emulator.validation.groups.numbers, emulator.predictor
@@ -38,7 +38,7 @@ def assemble(
     def response(scores: Floats) -> Floats:
         return np.tensordot(slopes, predictor.score_means(space.inputs_at(ndtr(scores))), (2, 1))
 
-    return Posterior(
+    return FlawPosterior(
         dimension=len(space.axes),
         response=response,
         observed=np.matvec(rotation, summaries.observed),

@@ -32,7 +32,7 @@ SHARE_PRIOR = np.array([0.35, 0.35, 0.22, 0.08])
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class FlawPosterior:
     """Arrays are parts by summaries, padded with zeros. Those of many draws have the draws last."""
 
     dimension: int
@@ -77,7 +77,7 @@ class Posterior:
 class SizesSummedOut:
     """The likelihood of the parameters, which gave these residuals, and of the factors."""
 
-    def __init__(self, posterior: Posterior, residuals: Floats, factors: Floats) -> None:
+    def __init__(self, posterior: FlawPosterior, residuals: Floats, factors: Floats) -> None:
         logs = posterior.by_size(residuals, factors)
         logs += (posterior.remainder + np.log([1, *SIZE_PRIOR]))[..., np.newaxis]
         peak = logs.max(axis=1, keepdims=True)
@@ -113,7 +113,7 @@ class SizesSummedOut:
 class FactorsIntegratedOut:
     """The likelihood of the parameters, up to a term that depends on the sizes alone."""
 
-    def __init__(self, posterior: Posterior, sizes: Integers) -> None:
+    def __init__(self, posterior: FlawPosterior, sizes: Integers) -> None:
         self._loadings = posterior.loadings.reshape(posterior.observed.size, -1)
         count = self._loadings.shape[1]
         chosen = posterior.precisions[np.arange(len(sizes))[:, np.newaxis], sizes]

@@ -32,7 +32,7 @@ _REMAINDER_FREEDOM = 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Evidence:
+class EmulatedCells:
     """The observations and their emulator, on the same cells."""
 
     emulator: FieldEmulator
@@ -69,7 +69,9 @@ class Summaries:
 class Reduction:
     """Summarises with the noise to be expected at the `pilot` inputs or, if None, the runs'."""
 
-    def __init__(self, evidence: Evidence, pilot: Floats | None, rng: np.random.Generator) -> None:
+    def __init__(
+        self, evidence: EmulatedCells, pilot: Floats | None, rng: np.random.Generator
+    ) -> None:
         self._evidence, self._rng = evidence, rng
         emulator, self._record = evidence.emulator, evidence.emulator.validation
         runs, cells = self._record.simulated.shape

@@ -10,7 +10,7 @@ import xarray as xr
 from discrepant.calibration.bayesian.inference.fitting import Statement
 from discrepant.calibration.bayesian.inference.sampler import ParticleDraws
 from discrepant.calibration.bayesian.model.posterior import SIZES
-from discrepant.calibration.bayesian.model.summaries import Evidence, emulator_errors
+from discrepant.calibration.bayesian.model.summaries import EmulatedCells, emulator_errors
 from discrepant.calibration.bayesian.summary.parameters import INTERVAL
 from discrepant.calibration.emulation.training import Training
 from discrepant.core.arrays import Floats
@@ -20,7 +20,7 @@ from discrepant.core.arrays import Floats
 class Scorer:
     """Area-weighted means over each output's cells. Those with no weight do not count."""
 
-    evidence: Evidence
+    evidence: EmulatedCells
     weights: Floats
     outputs: int
 

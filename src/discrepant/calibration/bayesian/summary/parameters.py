@@ -8,7 +8,7 @@ from scipy.optimize import least_squares
 from scipy.special import ndtri
 
 from discrepant.calibration.bayesian.inference.sampler import ParticleDraws
-from discrepant.calibration.bayesian.model.posterior import Posterior
+from discrepant.calibration.bayesian.model.posterior import FlawPosterior
 from discrepant.calibration.parameters.space import Space
 from discrepant.core.arrays import Floats
 from discrepant.io.ranges import Choices, Range
@@ -20,7 +20,7 @@ _CANDIDATES = 1_024
 _INSIDE = 1e-9
 
 
-def best_point(posterior: Posterior, space: Space, draws: ParticleDraws) -> Floats:
+def best_point(posterior: FlawPosterior, space: Space, draws: ParticleDraws) -> Floats:
     """The point of the cube whose summaries and parameters are nearest their posterior means.
 
     That is the Bayes estimate under a squared loss in both. The mean of the parameters alone can
