@@ -29,6 +29,7 @@ def test_the_next_wave_is_the_design_of_the_next_call(run, wave):
     assert (wave / "next_wave.csv").read_bytes() == before
     assert len(pd.read_csv(wave / "next_wave-2.csv")) == 20
     assert "next_wave-2.csv" in done.stderr
+    assert "later wave alone" in " ".join(discrepant.load(wave).notes)
     assert "next_wave-2.csv" in (wave / "report.html").read_text()
 
 

@@ -48,6 +48,12 @@ def member_weights(
     if count := int(np.sum(weights == 0)):
         notes.add(f"Left out {counted(count, 'member')} of zero weight.")
     drawn = drawn_from_prior(traits)
+    if not drawn.any():
+        notes.add(
+            f"{FROM_PRIOR!r} is false for every run, as in a later wave alone, so all were tested. "
+            "They speak only for the region that they cover: add the first wave to test the model."
+        )
+        return weights
     if count := int(np.sum(~drawn)):
         notes.add(
             f"Left {counted(count, 'run')} out of the tests, which {FROM_PRIOR!r} marks as not "

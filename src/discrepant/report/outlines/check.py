@@ -169,8 +169,9 @@ def mistake_steps(result: CheckResult) -> Iterator[Step]:
     if len(result.mistakes):
         yield Step(
             "Check the files first.",
-            "Compare them with their source. If the mistake is real, mend the file or run again "
-            f"with {as_option(result.mistakes['correction'])}. Nothing was corrected here.",
+            "Compare them with their source. Nothing was corrected here. If the mistake is real, "
+            "mend the file, or run again with:",
+            code=as_option(result.mistakes["correction"]),
         )
 
 
