@@ -11,7 +11,7 @@ from studies import _planted_laws as laws
 from studies._common import print_table, replicate
 from studies._planted_laws import Law
 
-REPLICATIONS = 5
+REPLICATIONS = 3
 FOLD = 5
 """By how many times the error must fall."""
 

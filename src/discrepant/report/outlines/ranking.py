@@ -37,7 +37,7 @@ def ranking_table(table: pd.DataFrame) -> Table:
     return Table(
         title="Ranking",
         caption="The score is the log density of the rows, each left out in turn. A model is level "
-        "with the first if it trails by less than 4, or by less than two standard errors.",
+        "with the first if it trails by less than two standard errors, or by too little to matter.",
         columns=[
             words("model", table.index),
             figures("error", table["error"], number),

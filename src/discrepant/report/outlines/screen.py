@@ -151,7 +151,9 @@ def _standing(result: ScreenResult) -> tuple[Tone, str]:
 
 
 def _facts(result: ScreenResult) -> list[Fact]:
-    error = result.accuracy["error"]
+    error = result.accuracy["error"].to_dict()
+    if result.repairs:  # measured as the repair's own is, and as the verdict gives it
+        error["model"] = result.repairs[0].error_before
     facts = [
         Fact(f"{len(result.flagged)} of {len(result.inputs)}", "inputs flagged"),
         Fact(number(error["model"], 2), f"typical error in {result.observed}"),

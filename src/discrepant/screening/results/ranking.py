@@ -74,8 +74,8 @@ class Ranking(Result):
         if len(behind):
             errors = listing(f"{number(table['error'][name])} for {name}" for name in behind)
             yield (
-                f"{'They predict' if len(level) > 1 else 'It predicts'} clearly better than "
-                f"{listing(behind)}: the error is {number(first['error'])}, against {errors}."
+                f"The {'other falls' if len(behind) == 1 else 'others fall'} clearly behind: the "
+                f"error is {number(first['error'])} for {self.best}, against {errors}."
             )
         for rival in level[1:3]:
             gap, noise = self.gaps.loc[rival]

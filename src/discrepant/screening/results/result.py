@@ -12,7 +12,7 @@ from discrepant.screening.results.evidence import Evidence
 from discrepant.screening.results.verdict import ScreenOutcome, in_words, outcome_of
 from discrepant.screening.summary.prediction import predict
 
-_REPAIR_COLUMNS = ["term", "error", "error_before", "options"]
+_REPAIR_COLUMNS = ["term", "error", "error_before", "model"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
