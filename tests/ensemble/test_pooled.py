@@ -209,3 +209,10 @@ def test_a_flood_in_a_desert_is_seen(check, rng):
     assert np.isfinite(check(members, observed).outputs.detectable_miss).all()
     observed[1, 2] = 1.5
     assert check(members, observed).cells.verdict[1, 2] == "inconsistent"
+
+
+@pytest.mark.parametrize("factor", [1e-3, 1e3])
+def test_one_cell_of_a_skewed_map_is_seen_with_few_members(check, rng, factor):
+    truth, *members = rng.lognormal(0, 1, (40, 10, 20))
+    truth[3, 3] = factor
+    assert check(np.array(members), truth).cells.verdict[3, 3] == "inconsistent"
