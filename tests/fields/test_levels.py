@@ -101,6 +101,56 @@ def test_the_oceans_terrain_following_levels(make, matched, form):
     assert_allclose(matched(model, observed).members[0], [19.8, np.nan, 19.8, 18])
 
 
+def parametric(name, terms, levels, **fields):
+    attrs = {"standard_name": f"{name}_coordinate", "formula_terms": terms}
+    return xr.Dataset(fields, {"k": ("k", levels, attrs)})
+
+
+def test_stretched_ocean_levels(make, matched):
+    s, a, b = np.linspace(-1, 0, 6), 5.0, 0.4
+    curve = (1 - b) * np.sinh(a * s) / np.sinh(a)
+    curve += b * (np.tanh(a * (s + 0.5)) - np.tanh(a / 2)) / (2 * np.tanh(a / 2))
+    height = 1.5 * (1 + s) + 20 * s + (300 - 20) * curve  # Song and Haidvogel (1994)
+    t = make.members(xr.DataArray(20 + height / 50, dims="k"))
+    terms = "s: k eta: eta depth: h a: a b: b depth_c: hc"
+    model = parametric("ocean_s", terms, s, t=t, eta=1.5, h=300.0, a=a, b=b, hc=20.0)
+    observed = profile("altitude", [-10, -100, -250], [20, 18, 15], units="m")
+    assert_allclose(matched(model, observed).members[0], [19.8, 18, 15])
+
+
+@pytest.mark.parametrize(
+    ("name", "terms", "levels"),
+    [
+        ("atmosphere_sigma", "sigma: k ps: p ptop: top", [1 / 9, 4 / 9, 1]),
+        ("atmosphere_ln_pressure", "lev: k p0: p", np.log([5, 2, 1])),
+    ],
+)
+def test_sigma_and_log_pressure_levels(make, matched, name, terms, levels):
+    t = make.members(xr.DataArray(warmth(np.array([2e4, 5e4, 1e5])), dims="k"))
+    model = parametric(name, terms, levels, t=t, p=((), 1000.0, {"units": "hPa"}), top=1e4)
+    assert_allclose(
+        matched(model, on_pressures([850, 300])).members[0], warmth(np.array([85e3, 3e4]))
+    )
+
+
+@pytest.mark.parametrize("stated", [True, False])
+def test_an_observed_layer_takes_the_mean_of_its_levels(make, matched, stated):
+    edges = np.arange(0.0, 801, 20)
+    model = profile(
+        "z", edges[1:] - 10, -np.diff(np.exp(-edges / 100)) * 5, units="m", positive="down"
+    )
+    model = make.members(model).to_dataset()
+    if stated:
+        model["z_bnds"] = ("z", "nv"), np.column_stack([edges[:-1], edges[1:]])
+    observed = profile("depth", [350, 50, 50.5, 790], np.ones(4), units="m").to_dataset()
+    observed["depth_bnds"] = ("depth", "nv"), [[0, 700], [0, 100], [50, 51], [600, 980]]
+    at_levels = matched(model, observed).members[0]
+    observed.t.attrs["cell_methods"] = "depth: mean"
+    expected = [(1 - np.exp(-7)) / 7, 1 - np.exp(-1), at_levels[2], np.nan]
+    assert_allclose(matched(model, observed).members[0], expected)
+    assert_allclose(matched(model, observed.isel(depth=0)).members[0], expected[0])
+
+
 def test_a_field_of_pressures_as_a_coordinate(make, matched):
     pressure = xr.DataArray([[900.0, 400], [800, 300]], dims=("x", "k"), attrs={"units": "hPa"})
     runs = make.members(warmth(100 * pressure).drop_attrs().rename("t")).assign_coords(p=pressure)

@@ -1,7 +1,7 @@
 """What statistic each value is of its cell: sections 7.3 and 7.4 of the CF conventions."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 LINEAR = "mean", "point", "sum"
@@ -46,12 +46,16 @@ class CellMethods:
         return " of the ".join(part for part in parts if part).replace("_", " ") or "value"
 
 
+def methods_over(text: str, names: Collection[str]) -> set[str]:
+    """Those that apply to an axis with any of these names."""
+    wanted = {name.lower() for name in names}
+    return {method for axes, method, _ in _clauses(text) if axes & wanted}
+
+
 def parse_cell_methods(text: str, times: Collection[str]) -> CellMethods:
     """`times` are the names by which the file may refer to time."""
     found: dict[str, str] = {}
-    for names, method, rest in _METHOD.findall(re.sub(r"\([^)]*\)", "", text).lower()):
-        method, rest = _SPELLINGS.get(method, method), " ".join(rest.split())
-        axes = set(re.findall(r"[\w.-]+", names))
+    for axes, method, rest in _clauses(text):
         if part := re.search(r"where (\w+)", rest):
             found["where"] = part[1]
         for axis in axes.difference(times) if method not in ("mean", "point") else ():
@@ -64,3 +68,10 @@ def parse_cell_methods(text: str, times: Collection[str]) -> CellMethods:
             found.setdefault("within_days", earlier)
         found[key] = method
     return CellMethods(**found)
+
+
+def _clauses(text: str) -> Iterator[tuple[set[str], str, str]]:
+    """The axes, the method and any qualifiers."""
+    for names, method, rest in _METHOD.findall(re.sub(r"\([^)]*\)", "", text).lower()):
+        axes = set(re.findall(r"[\w.-]+", names))
+        yield axes, _SPELLINGS.get(method, method), " ".join(rest.split())

@@ -29,8 +29,8 @@ _VERTICAL_NAMES = {
 }
 _STANDARD_NAMES = {"lat": "latitude", "lon": "longitude"}
 _NAMES = {
-    "lat": re.compile(r"(nav_|[tcx]|geo|grid_center_)?lat(itude)?s?(cell|_rho)?"),
-    "lon": re.compile(r"(nav_|[tcx]|geo|grid_center_)?lon(g|gitude)?s?(cell|_rho)?"),
+    "lat": re.compile(r"(nav_|[tcx]|geo|grid_center_)?lat(itude)?s?(cell|_rho|2d)?"),
+    "lon": re.compile(r"(nav_|[tcx]|geo|grid_center_)?lon(g|gitude)?s?(cell|_rho|2d)?"),
 }
 _UNITS = {
     "lat": re.compile(r"degrees?+[_ ]?(n|north|s|south)"),
@@ -38,7 +38,8 @@ _UNITS = {
 }
 _BACKWARDS = re.compile(r"degrees?+[_ ]?(s|south|w|west)")
 _LENGTH = re.compile(r"k?m|(kilo)?met(er|re)s?")
-_BOUNDS = re.compile(r".*_(bnds|bounds|vertices)|(bounds|vertices)_.*")
+_BOUNDS = re.compile(r".*_(bnds|bounds|vertices)|(bounds|vertices|grid_corner)_.*")
+_LINKS = "bounds", "climatology", "grid_mapping", "cell_measures", "formula_terms"
 
 SAME_PLACE = 1e-3
 """Degrees. Single precision, or writing three decimals, moves a coordinate by less."""
@@ -89,7 +90,7 @@ def degrees(variable: Variable, *, like: Variable | None = None) -> Floats:
 def spread_out(angle: Variable) -> bool:
     """Whether latitudes or longitudes are of more than one place."""
     values = np.ravel(degrees(angle))
-    return bool(np.fmax.reduce(values) - np.fmin.reduce(values) > SAME_PLACE)
+    return bool(values.size and np.fmax.reduce(values) - np.fmin.reduce(values) > SAME_PLACE)
 
 
 def is_time(name: Hashable, variable: Variable | None) -> bool:
@@ -139,12 +140,13 @@ def formula_terms(level: Variable) -> dict[str, str]:
 
 def holds_names(variable: Variable) -> bool:
     """Whether it could name stations and the like."""
-    is_text = variable.dtype.kind in "OSUT" and not holds_dates(variable)
+    is_text = variable.dtype.kind in "OSUT" and not (holds_dates(variable) or is_flag(variable))
     return variable.ndim == 1 and (is_text or attribute(variable, "cf_role").endswith("_id"))
 
 
 def is_flag(variable: Variable) -> bool:
-    return not variable.attrs.keys().isdisjoint(["flag_values", "flag_masks"])
+    is_named = attribute(variable, "standard_name").endswith(("status_flag", "quality_flag"))
+    return is_named or not variable.attrs.keys().isdisjoint(["flag_values", "flag_masks"])
 
 
 def bounds_of(dataset: xr.Dataset, name: Hashable) -> Variable | None:
@@ -177,7 +179,10 @@ def field_names(dataset: xr.Dataset) -> list[str]:
     """The numeric variables that are data, and not a description of the grid or the time."""
     described: set[Any] = {"gw", "date", "datesec", *_AREA_NAMES}
     for variable in dataset.variables.values():
-        for key in ("bounds", "climatology", "grid_mapping", "cell_measures", "formula_terms"):
+        for key in (
+            *_LINKS,
+            *(key for key in variable.attrs if str(key).endswith("_connectivity")),
+        ):
             described.update(attribute(variable, key).split())
     return [
         str(name)

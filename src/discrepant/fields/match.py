@@ -139,7 +139,8 @@ def _check_names(
     theirs = [*names, *(pair.observed.text for pair in pairs)]
     check_overrides(request.obs_units, theirs, OBSERVATIONS)
     read = {name for pair in pairs for name in (*pair.ensemble.inputs, *pair.observed.inputs)}
-    request.missing.check_names([*read, *(e.name for e in request.ancillary)], "the files")
+    flags = [n for h in (*seen, *members.groups[0]) for n, e in h.entries.items() if e.is_flag]
+    request.missing.check_names([*read, *flags, *(e.name for e in request.ancillary)], "the files")
     dims: dict[Hashable, bool] = {
         dim: dim in header.stamps or dim in header.horizontal or dim == members.dim
         for header in (*seen, *members.groups[0])

@@ -1,6 +1,7 @@
 """Where files spell a unit in a way that UDUNITS lacks, or reads as something that no one means."""
 
 import re
+from collections.abc import Callable
 
 MEAN_MONTH = 365.25 / 12
 
@@ -17,13 +18,20 @@ def _word(pattern: str) -> str:
     return rf"(?<![^\W\d])(?:{pattern})(?![^\W\d])"
 
 
-_ALIASES = (
+_ALIASES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     # Whole labels
-    (r"(?i)^(-|none|frac(tion)?|unitless|dimensionless|\(?0 ?- ?1\)?)$", "1"),
+    (r"(?i)^(-|none|frac(tion)?|unitless|dimensionless|non-?dimensional|\(?0 ?- ?1\)?)$", "1"),
     (r"(?i)^(c|centigrade)$", "degC"),
     (r"(?i)^f$", "degF"),
     (r"^k$", "K"),
+    (r"(?i)^geopotential[ _]met(er|re)s?$", "m"),
+    # Capitals, as in Fortran's and Ferret's files. UDUNITS would take S for the siemens.
+    (
+        r"^(?=.*[ /])(?:(?:[CMK]?M|K?G|GR|S|SEC|DAY|HR|W)[-\d^*]*(?:[ /]|$))+$",
+        lambda m: m[0].lower(),
+    ),
     # Notation
+    (r"(?<=[a-z]) (-[123](?!\d)|[23]$)", r"\1"),  # km 2 is not two km
     (r"(?i) of water( equivalent)?| ?w\.e\.", ""),
     ("\N{MASCULINE ORDINAL INDICATOR}", "°"),
     (r"(?:\^|\*\*)[({]([-+]?\d+)[)}]", r"^\1"),
@@ -45,6 +53,8 @@ _ALIASES = (
     (_word("cP"), "centipoise"),
     (_word("hrs"), "hr"),
     (_word("dy"), "day"),
+    (_word("gr"), "g"),  # not the grain
+    (_word("PPT"), "(1e-3)"),
     (_word("(?i:decades?)"), "(10 year)"),
     (_word("(?i:century|centuries)"), "(100 year)"),
     (_word("pct"), "percent"),

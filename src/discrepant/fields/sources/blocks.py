@@ -13,6 +13,7 @@ from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
 from discrepant.fields.cf import SAME_PLACE
+from discrepant.fields.sources.flags import ruled_out
 from discrepant.fields.sources.gaps import as_reals, with_declared_gaps
 from discrepant.fields.sources.layouts import FieldLayout
 from discrepant.fields.sources.records import FilePart, Record
@@ -61,18 +62,28 @@ class BlockReader:
 
     def _block(self, name: str, piece: FilePart, steps: Integers, missing: Missing) -> Floats:
         layout, member_dim = self._layout, self._member_dim
-        with self._dataset(piece) as dataset:
+        with self._dataset(piece, missing) as dataset:
             variable = dataset.variables[name]
             wanted = self._positions(dataset, name, piece)
             if piece.time_dim is not None:
                 wanted[piece.time_dim] = steps
             if member_dim in variable.dims:
                 wanted[member_dim] = self._member_positions(dataset, piece)
-            part = variable.isel({dim: _as_slice(each) for dim, each in wanted.items()})
+            where = {dim: _as_slice(each) for dim, each in wanted.items()}
+            part = variable.isel(where)
             values, dims = as_reals(np.asarray(part.values)), list(part.dims)
+            flags = {
+                key: flag.isel(where, missing_dims="ignore").set_dims(dict(part.sizes)).compute()
+                for key in (*piece.entry.ancillaries, *missing.named(dataset.variables))
+                if key != name and (flag := dataset.variables.get(key)) is not None
+                if cf.is_flag(flag) and set(flag.dims) <= set(dims)
+            }
         if isinstance(piece.origin, Path):
             values = with_declared_gaps(values, variable, f"{name} in {self._place}", self._notes)
         values = missing.marked(values, name, self._place, self._notes)
+        for key, flag in flags.items():
+            unfit = ruled_out(key, flag, ~np.isnan(values), missing, self._notes)
+            values = np.where(unfit, np.nan, values)
         if cf.LAYERS in dims:
             layers = np.moveaxis(values, dims.index(cf.LAYERS), 0)
             values = reduce(lambda first, later: np.where(np.isnan(first), later, first), layers)
@@ -123,13 +134,16 @@ class BlockReader:
         return _reordering(labels, self._member_labels, dim, piece)[positions]
 
     @contextmanager
-    def _dataset(self, piece: FilePart) -> Iterator[xr.Dataset]:
+    def _dataset(self, piece: FilePart, missing: Missing) -> Iterator[xr.Dataset]:
         key = id(piece.origin)
         if key not in self._open:
             if len(self._open) > len(self._record.tracks) + 1:
                 self._close_oldest()
+            entries = (track.pieces[0].entry for track in self._record.tracks.values())
             needed = {*self._names, *self._layout.coords, self._member_dim}
-            self._open[key] = piece.origin, open_gridded(piece.origin, needed.__contains__)
+            needed.update(*(entry.ancillaries for entry in (piece.entry, *entries)))
+            dataset = open_gridded(piece.origin, lambda n: n in needed or bool(missing.named([n])))
+            self._open[key] = piece.origin, dataset
         self._open[key] = self._open.pop(key)  # the least recently used comes first
         with reading(piece.origin):
             yield self._open[key][1]

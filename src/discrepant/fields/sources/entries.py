@@ -37,6 +37,7 @@ class Entry:
     """Whether its zero is no difference, so that a temperature converts by scale alone."""
     is_flag: bool
     """Whether its numbers only stand for categories."""
+    ancillaries: tuple[str, ...]
     positive: str
     """Which way a flux counts, "up" or "down", if the file says."""
     bearing: str | None
@@ -71,6 +72,7 @@ def read_entry(name: Hashable, variable: Variable, times: Collection[str]) -> En
         is_running_total=cf.attribute(variable, "description").startswith("ACCUMULATED"),  # WRF
         is_difference={"difference": True, "on_scale": False}.get(scale, is_difference),
         is_flag=cf.is_flag(variable),
+        ancillaries=tuple(cf.attribute(variable, "ancillary_variables").replace(",", " ").split()),
         positive=cf.attribute(variable, "positive").lower() or (way[1] if way else ""),
         bearing=None if is_spread else _bearing(f"{said} {name}", units),
         terms=tuple(cf.formula_terms(variable).values()),

@@ -142,8 +142,12 @@ def _in_a_row(dataset: xr.Dataset, origin: Origin, notes: Notes) -> xr.Dataset:
         for name, each in data.items():
             what = f"{name} in {OBSERVATIONS}"
             each.values = with_declared_gaps(as_reals(each.values), variables[name], what, notes)
+    flags = {str(key): each for key, each in variables.items() if cf.is_flag(each)}
+    data |= {key: flat(each) for key, each in flags.items() if set(each.dims) <= set(sizes)}
     for key, each in variables.items():
         own = key in levels and not set(each.dims) & set(sizes)
+        if key in flags:
+            continue
         if cf.holds_names(each) and set(each.dims) <= set(sizes):
             row[f"{key}"] = flat(xr.Variable(each.dims, as_text(each.values)))
         elif own or (key in dataset.coords and not each.ndim and cf.is_vertical(key, each)):

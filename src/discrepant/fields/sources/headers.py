@@ -106,7 +106,9 @@ def _header(origin: Origin, name: str, dataset: xr.Dataset) -> Header:
     for dim, size in dataset.sizes.items():
         refuse_above(MAX_LENGTH, size, f"values of {dim} in {name}")
     stamps = {each.dim: each for each in read_stamps(dataset, name) if _is_axis(each, dataset)}
-    times = {str(dim).lower() for dim in (*stamps, "time", "t", "valid_time")}
+    # Iris names a statistic by what it grouped by, as in "day_of_year: year: maximum".
+    along = (k for k, v in dataset.variables.items() if cf.is_time(k, v) or v.dims in zip(stamps))
+    times = {str(name).lower() for name in (*stamps, *along, "time", "t", "valid_time", "year")}
     entries = {str(key): read_entry(key, each, times) for key, each in dataset.variables.items()}
     horizontal = frozenset(cf.horizontal_dims(dataset))
     data = [each for each in cf.field_names(dataset) if not entries[each].is_flag]
@@ -146,7 +148,7 @@ def _is_axis(stamps: Stamps, dataset: xr.Dataset) -> bool:
 
 def _season(origin: Origin, name: str, axes: Sequence[Stamps]) -> Season | None:
     named = season_in(origin) if isinstance(origin, Path) else None
-    if len(axes) != 1 or len(axes[0].values) > 1:
+    if len(axes) != 1 or len(axes[0].values) != 1:
         return named
     if not named and axes[0].calendar and not axes[0].climatological:
         return None

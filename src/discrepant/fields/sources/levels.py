@@ -27,6 +27,12 @@ class LevelPair:
         ours, theirs = self.ours, self.theirs
         how = "the logarithm of pressure" if ours.is_pressure else "height"
         said = f"Interpolated the ensemble's {ours.name} to the observed {theirs.name}, in {how}."
+        if self._has_thick_layers(ensemble, observed):
+            said += " An observed layer that holds several levels took their mean, by thickness."
+            if ours.formula is None:
+                order = np.argsort(ensemble.labels(ours.name) * ours.factor)
+                notes.add(said)
+                return ensemble.keeping(ours.dim, order), observed, True
         if ours.formula is not None:
             notes.add(f"{said} Beyond its top and bottom levels it has no value.")
             return ensemble, observed, True
@@ -47,10 +53,16 @@ class LevelPair:
         far_finer = len(exact) >= max(spanned.sum(), 2) and inside.sum() > 2 * len(exact)
         if len(exact) == inside.sum() or far_finer:
             if len(exact) < len(targets):
-                notes.add(f"Compared the {counted(len(exact), 'level')} that both sides have.")
+                why = "would be mere interpolation" if far_finer else "lie beyond the ensemble's"
+                notes.add(
+                    f"Compared the {counted(len(exact), 'level')} that both sides have. The other "
+                    f"{len(targets) - len(exact)} observed {why}."
+                )
             return ensemble.keeping(ours.dim, here), observed.keeping(theirs.dim, exact), False
         if beyond := int((~inside).sum()):
             said += f" Left out the {counted(beyond, 'level')} beyond the ensemble's."
+        if inside.sum() > 2 * (spanned.sum() + 1):
+            said += " They are far finer than its own, so a miss may be the interpolation's."
         notes.add(said)
         above = np.clip(np.searchsorted(levels[order], targets[inside]), 1, len(levels) - 1)
         needed = order[np.unique([above - 1, above])]
@@ -65,9 +77,11 @@ class LevelPair:
             axis=ensemble.others.index(ours.dim),
             targets=targets[None] if self.theirs.dim is None else targets[:, None],
             is_pressure=ours.is_pressure,
+            layers=_layers(self.theirs, observed) if self.theirs.is_mean else None,
         )
         if ours.formula is None:
-            return replace(found, fixed=ensemble.labels(ours.name) * ours.factor)
+            fixed = ensemble.labels(ours.name) * ours.factor
+            return replace(found, fixed=fixed, own_layers=_layers(ours, ensemble))
         from_surface = self.theirs.datum == "the surface"
         factors = {"level": ours.factor} if ours.formula == GIVEN else {}
         return replace(
@@ -77,6 +91,14 @@ class LevelPair:
             factors=factors,
             from_surface=from_surface,
         )
+
+    def _has_thick_layers(self, ensemble: FieldLayout, observed: FieldLayout) -> bool:
+        """Whether an observed value may be a mean over several of the ensemble's levels."""
+        layers = _layers(self.theirs, observed)
+        if layers is None or not self.theirs.is_mean or self.ours.formula is not None:
+            return self.theirs.is_mean
+        levels = ensemble.labels(self.ours.name) * self.ours.factor
+        return bool((((levels >= layers[:, :1]) & (levels <= layers[:, 1:])).sum(axis=1) > 1).any())
 
     def _targets(self, observed: FieldLayout) -> np.ndarray:
         return observed.labels(self.theirs.name).astype(float) * self.theirs.factor
@@ -90,6 +112,10 @@ class LevelPair:
             f"The observed levels, {theirs}, all lie beyond the ensemble's, {ours}. Levels are "
             "never extrapolated."
         )
+
+
+def _layers(vertical: Vertical, layout: FieldLayout) -> np.ndarray | None:
+    return None if vertical.layers is None else vertical.layers[layout.kept.get(vertical.dim, [0])]
 
 
 def level_pair(ensemble: FieldLayout, observed: FieldLayout) -> LevelPair | None:

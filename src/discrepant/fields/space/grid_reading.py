@@ -10,6 +10,7 @@ from discrepant.core.arrays import Floats, Integers, Variable
 from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.cell_methods import methods_over
 from discrepant.fields.cf import SAME_PLACE
 from discrepant.fields.space.axes import (
     GridAxis,
@@ -119,7 +120,7 @@ def _is_averaged(dataset: xr.Dataset, variable: Variable, name: Hashable) -> boo
         return False
     methods = " ".join(cf.attribute(each, "cell_methods") for each in (variable, coordinate))
     word = "latitude" if cf.direction(name, coordinate) == "lat" else "longitude"
-    declared = re.search(rf"\b({re.escape(str(name))}|{word}):( \w+:)* (?!point)\w+( |$)", methods)
+    declared = methods_over(methods, [str(name), word]) - {"point"}
     by_cdo = re.search("zonmean|fldmean", str(dataset.attrs.get("history")))
     return bool(declared or (by_cdo and coordinate.values == 0))
 

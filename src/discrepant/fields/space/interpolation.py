@@ -1,4 +1,4 @@
-"""Linear interpolation between levels: in the logarithm of pressure, or in height."""
+"""Linear interpolation between levels, in height or log pressure, and means over layers."""
 
 import math
 from collections import defaultdict
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from discrepant.core.arrays import Floats, Integers
+from discrepant.fields.weights import ratio
 
 type Terms = Mapping[str, Floats]
 
@@ -15,6 +16,7 @@ GIVEN = "given"
 """The formula of levels whose pressure or height is itself a variable, the term `level`."""
 
 _SAME_LEVEL = 1e-4  # as a share of the gap between two
+_FILLED = 0.95
 
 
 def _ocean_g1(t: Terms) -> Floats:
@@ -69,6 +71,10 @@ class Interpolation:
     """What takes each term to SI units."""
     from_surface: bool = False
     """Whether the targets count from the ground or the sea's surface, and not from the geoid."""
+    layers: Floats | None = None
+    """The bounds of each target, if it is a mean between them."""
+    own_layers: Floats | None = None
+    """The bounds of the fixed levels, if they are stated."""
 
     @property
     def count(self) -> int:
@@ -77,15 +83,32 @@ class Interpolation:
     def __call__(self, values: Floats, terms: Terms, places: Integers | None = None) -> Floats:
         """All are by member, step, level and place. Beyond a column's ends, the value is NaN."""
         columns = self._by_level(values)
-        levels = self._scaled(self._levels(terms, columns.ndim))
-        if np.nansum(levels[-1] - levels[0]) < 0:
-            columns, levels = columns[::-1], levels[::-1]
+        plain = self._levels(terms, columns.ndim)
+        if np.nansum(plain[-1] - plain[0]) < 0:
+            columns, plain = columns[::-1], plain[::-1]
         own = places is not None and self.targets.shape[1] > 1
+        levels = self._scaled(plain)
         targets = self._scaled(self.targets[:, places] if own else self.targets)
         known = ~np.isnan(levels)
         ends = known.argmax(axis=0), known.argmax(axis=0) + known.sum(axis=0) - 1
-        found = np.stack([_at(columns, levels, ends, each) for each in targets], 2 + self.axis)
-        return found.reshape(*values.shape[:2], -1, values.shape[-1])
+        found = [_at(columns, levels, ends, each) for each in targets]
+        for at, layer in enumerate(() if self.layers is None else self.layers):
+            is_thick = np.count_nonzero((plain >= layer[0]) & (plain <= layer[1]), axis=0) > 1
+            found[at] = np.where(is_thick, self._mean(columns, plain, layer), found[at])
+        return np.stack(found, 2 + self.axis).reshape(*values.shape[:2], -1, values.shape[-1])
+
+    def _mean(self, columns: Floats, levels: Floats, layer: Floats) -> Floats:
+        """Each level counts by its thickness within the layer, which they must nearly fill."""
+        if self.own_layers is None:
+            wider = np.concatenate(
+                [2 * levels[:1] - levels[1:2], levels, 2 * levels[-1:] - levels[-2:-1]]
+            )
+            lower, upper = (wider[:-2] + levels) / 2, (wider[2:] + levels) / 2
+        else:
+            lower, upper = self.own_layers.T.reshape(2, *levels.shape)
+        shares = (np.clip(upper, *layer) - np.clip(lower, *layer)) / np.ptp(layer)
+        shares = np.where(np.isnan(columns + shares), 0, shares)
+        return ratio(np.nansum(shares * columns, axis=0), shares.sum(axis=0), _FILLED)
 
     def _by_level(self, values: Floats) -> Floats:
         split = values.reshape(*values.shape[:2], *self.lengths, values.shape[-1])

@@ -1,12 +1,14 @@
 """What a variable's vertical coordinates measure: section 4.3 of the CF conventions."""
 
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import xarray as xr
 
-from discrepant.core.arrays import Variable
+from discrepant.core.arrays import Floats, Variable
 from discrepant.fields import cf
+from discrepant.fields.cell_methods import methods_over
 from discrepant.fields.space.interpolation import GIVEN, HEIGHTS, PRESSURES
 from discrepant.fields.units import conversion, measures
 
@@ -26,6 +28,10 @@ class Vertical:
     formula: str | None = None
     """For levels that differ from place to place."""
     terms: Mapping[str, str] = field(default_factory=dict)
+    layers: Floats | None = None
+    """The stated bounds of each level, lower first, in pascals or metres upward."""
+    is_mean: bool = False
+    """Whether `cell_methods` says that the values are means over those layers."""
 
 
 def read_verticals(
@@ -42,7 +48,7 @@ def read_verticals(
         if terms and dim and formula in {*PRESSURES, *HEIGHTS} and not unscaled:
             found.append(Vertical(key, dim, formula in PRESSURES, formula=formula, terms=terms))
         elif not cf.follows_terrain(level) and (measured := _measured(key, level)):
-            found.append(Vertical(key, dim, *measured))
+            found.append(_with_layers(Vertical(key, dim, *measured), dataset, name))
     for key in cf.attribute(dataset.variables[name], "coordinates").split() or dataset.coords:
         if (varying := dataset.variables.get(key)) is None or varying.ndim < 2:
             continue
@@ -56,6 +62,16 @@ def si_factor(units: str) -> float:
     """What takes a pressure to pascals, or a length to metres. Anything else stays as it is."""
     change = next((conversion(units, to) for to in ("Pa", "m") if measures(units, to)), None)
     return 1.0 if change is None else change.scale
+
+
+def _with_layers(vertical: Vertical, dataset: xr.Dataset, name: str) -> Vertical:
+    level, bounds = dataset.variables[vertical.name], cf.bounds_of(dataset, vertical.name)
+    if bounds is None or bounds.shape[-1] != 2 or (level.ndim and vertical.dim is None):
+        return vertical
+    names = str(vertical.name), str(vertical.dim), cf.attribute(level, "standard_name")
+    methods = methods_over(cf.attribute(dataset.variables[name], "cell_methods"), names)
+    layers = np.sort(bounds.values.reshape(-1, 2).astype(float) * vertical.factor)
+    return replace(vertical, layers=layers, is_mean="mean" in methods)
 
 
 def _measured(name: Hashable, level: Variable) -> tuple[bool, float, str | None] | None:

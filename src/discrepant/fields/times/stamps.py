@@ -107,14 +107,22 @@ def _time_along(dataset: xr.Dataset, dim: Hashable | None) -> Hashable | None:
         if dim is None or name == dim or _dates_its_dimension(dataset, name, dim):
             is_start = cf.attribute(variable, "standard_name") == "forecast_reference_time"
             is_text = variable.dtype.kind == "S"  # WRF's Times, which is surer than its XTIME
-            ranks[name] = is_start, name not in (dim, "season", "month", "time"), not is_text
+            is_own = name in (dim, "season", "month", "time")
+            ranks[name] = is_start, _only_counts(dataset, name), not is_own, not is_text
     return min(ranks, key=ranks.__getitem__, default=None)
+
+
+def _only_counts(dataset: xr.Dataset, name: Hashable) -> bool:
+    """Whether a time coordinate is a bare index, as NEMO's may be beside its `time_centered`."""
+    variable = dataset.variables[name]
+    is_bare = variable.dtype.kind in "iuf" and not cf.attribute(variable, "units")
+    return is_bare and name not in ("month", "season") and cf.is_time(name, variable)
 
 
 def _dates_its_dimension(dataset: xr.Dataset, name: Hashable, dim: Hashable) -> bool:
     """A date for each member or station, such as when it began, makes no time axis."""
     word, variable = str(name).lower(), dataset.variables[name]
-    if dim in dataset.variables:
+    if dim in dataset.variables and not _only_counts(dataset, dim):
         return word == "valid_time" and dim in ("time", "step")
     is_dated = word in ("times", "xtime") or cf.counts_from_a_date(variable)
     return word == "time" or (cf.is_time(dim, None) and (is_dated or cf.holds_dates(variable)))
