@@ -341,3 +341,38 @@ def test_hybrid_levels_are_not_pressures(make, matched):
     model = levels([500, 992.5], long_name="hybrid level at midpoints")
     with pytest.raises(InputError, match="need their formula_terms"):
         matched(make.members(model), levels([500, 1000]))
+
+
+def test_years_and_decimal_years_against_dates(make, matched):
+    runs = make.members(make.monthly(np.arange(36) // 12))
+    annual = xr.DataArray([1.0, 2], {"year": [2001, 2002]}, name="t")
+    assert_allclose(matched(runs, annual).members[0], annual)
+    for into in 0, 0.5:
+        years = "time", np.round(2000 + (np.arange(10, 26) + into) / 12, 3), {"units": "year A.D."}
+        monthly = xr.DataArray(np.arange(10, 26) // 12, {"time": years}, name="t")
+        assert_allclose(matched(runs, monthly).members[0], monthly)
+
+
+def test_nemo_dates_its_files_beside_a_bare_counter(make, matched, tmp_path):
+    record = make.monthly([1, 2, 3])
+    for month in range(3):
+        part = record.isel(time=[month]).rename_dims(time="time_counter").reset_index("time")
+        part = part.rename(time="time_centered").assign_coords(time_counter=[0.0])
+        make.members(part).to_netcdf(tmp_path / f"nemo_{month}.nc")
+    assert_allclose(matched(tmp_path, record).members[0], [1, 2, 3])
+
+
+def test_a_climatology_whose_months_have_unlike_years(make, matched):
+    cycle = make.monthly(np.arange(12), "2001-01")
+    cycle["time_bnds"] += [[0 if month < 3 else -365, 365 * (month < 9)] for month in range(12)]
+    cycle.time.attrs["climatology"] = cycle.time.attrs.pop("bounds")
+    result = matched(make.members(make.monthly(np.arange(36) % 12)), cycle)
+    assert_allclose(sorted(result.members[0]), range(12))
+    assert_allclose(result.members[0], result.observed)
+
+
+def test_a_statistic_that_iris_names_by_its_groups(make, matched):
+    days = pd.date_range("2000", periods=2)
+    hourly = dated(range(48), pd.date_range("2000", periods=48, freq="h"))
+    highs = dated([23, 47], days, cell_methods="day_of_year: year: maximum")
+    assert_allclose(matched(make.members(hourly), highs).members[0], highs)

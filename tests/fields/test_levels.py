@@ -48,6 +48,11 @@ def test_a_level_below_the_sea_floor_spoils_only_what_lies_beside_it(make, match
     assert_array_equal(matched(runs, observed).members[0], [1.5, 2, np.nan])
 
 
+def test_lengths_that_count_no_stated_way_are_depths_in_the_sea(make, matched):
+    runs = make.members(profile("z", [5, 15], [1, 2], units="m", positive="down"))
+    assert_allclose(matched(runs, profile("k", [10], [1], units="m", axis="Z")).members, 1.5)
+
+
 def test_heights_above_the_ground_are_not_altitudes(make, matched):
     runs = make.members(profile("height", [10, 100], [1, 2], units="m"))
     with pytest.raises(InputError, match=r"from the surface.*from sea level"):

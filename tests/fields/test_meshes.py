@@ -59,6 +59,9 @@ def written(form, voronoi):
     nodes = from_vectors(cells.vertices)
     if form == "cf":
         parts = {"lat": lat, "lon": lon, "lat_bnds": ends[0], "lon_bnds": ends[1]}
+    elif form == "scrip":
+        names = (f"grid_{part}_{way}" for part in ("center", "corner") for way in ("lat", "lon"))
+        parts = dict(zip(names, (lat, lon, *ends), strict=True))
     elif form == "mpas":
         parts = {
             "latCell": np.radians(lat),
@@ -77,16 +80,18 @@ def written(form, voronoi):
     return mesh
 
 
-@pytest.mark.parametrize("form", ["cf", "mpas", "ugrid", "grid file"])
+@pytest.mark.parametrize("form", ["cf", "mpas", "ugrid", "scrip", "grid file", "bare grid file"])
 def test_a_mesh_with_corners_keeps_its_integral(make, matched, voronoi, form):
     values, areas = 10 + np.random.default_rng(1).normal(size=600), voronoi[0].calculate_areas()
     runs, options = make.members(xr.DataArray(values, dims="cell", name="t")), {}
-    if form == "grid file":
-        options["cell_areas"] = written("cf", voronoi).assign(area=("cell", areas))
+    if form.endswith("grid file"):
+        stated = {} if "bare" in form else {"area": ("cell", areas)}
+        options["cell_areas"] = written("cf", voronoi).assign(stated)
     else:
         runs = written(form, voronoi).assign(t=runs)
-    result = matched(runs, make.globe(30, 10.0), variables="t", **options)
+    result = matched(runs, make.globe(30, 10.0), **options)
     assert result.observed.shape == (6, 12)
+    assert "inferred" not in result.notes
     assert_allclose((result.runs[0] * result.area).sum(), np.average(values, weights=areas), 1e-4)
 
 

@@ -107,3 +107,14 @@ def test_a_mooring_is_a_series_at_one_place(make, matched):
 def test_an_ensemble_on_the_track_keeps_readings_that_share_a_time(make, matched):
     shuffled = track().isel(obs=[4, 1, 0, 3, 2])
     assert_allclose(matched(make.members(track()), shuffled).members[0], shuffled.t)
+
+
+@pytest.mark.parametrize("timed", ["scans", "pixels"])
+def test_a_swath(make, matched, timed):
+    hours, lat = xr.DataArray([3.0, 4, 5], dims="scan"), xr.DataArray([-15.0, 15, 45], dims="scan")
+    lat, lon = xr.broadcast(lat, 45 + lat + xr.DataArray([15.0, 45], dims="pixel"))
+    hours = hours if timed == "scans" else hours + lon / 300
+    time = hours.assign_attrs(units="hours since 2010-03-01")
+    swath = truth(hours, lat, lon).rename("t").assign_coords(lat=lat, lon=lon, time=time)
+    result = matched(model(make), swath)
+    assert_allclose([result.members[0], result.observed], [swath.values.ravel()] * 2)

@@ -33,6 +33,8 @@ class CellMethods:
     """The same for any other dimension, such as depth."""
     where: str | None = None
     """The part of each cell that counts, such as land."""
+    by_history: bool = False
+    """Whether the file's history had to correct what is said of time."""
 
     @property
     def of_time(self) -> tuple[str, ...]:
@@ -67,7 +69,7 @@ def parse_cell_methods(text: str, times: Collection[str]) -> CellMethods:
         if key == "over_step" and (earlier := found.get(key, method)) not in (method, *LINEAR):
             found.setdefault("within_days", earlier)
         found[key] = method
-    return CellMethods(**found)
+    return CellMethods(**found, by_history=False)
 
 
 def _clauses(text: str) -> Iterator[tuple[set[str], str, str]]:

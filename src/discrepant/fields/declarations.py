@@ -11,6 +11,11 @@ def check_declarations(sides: Sides, notes: Notes, *, regridded: bool, interpola
     """A total or an extreme over a cell says nothing of a cell of another size."""
     declared = [(side, side.declared.methods) for side in sides if side.declared]
     for side, methods in declared:
+        if methods.by_history:
+            name = side.expression.text
+            notes.add(
+                f"By CDO's record in its history, {name} in {side.place} is a {methods.words}."
+            )
         if method := (regridded and methods.over_area) or (interpolated and methods.over_other):
             name = side.expression.text
             raise InputError(

@@ -13,10 +13,13 @@ from discrepant.fields import cf
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.sources.layouts import FieldLayout
 from discrepant.fields.space.grid_reading import cell_areas, read_grid, with_plain_places
-from discrepant.fields.space.grids import Scattered
+from discrepant.fields.space.grids import Scattered, is_map
 from discrepant.fields.space.identities import by_names
 from discrepant.fields.space.masks import opened_field
+from discrepant.fields.units import conversion, is_known
 from discrepant.fields.weights import as_text
+
+_CELLS = "the cells"
 
 
 def with_grid_file(layout: FieldLayout, source: Field | None, notes: Notes) -> FieldLayout:
@@ -25,12 +28,15 @@ def with_grid_file(layout: FieldLayout, source: Field | None, notes: Notes) -> F
     if source is None or (grid.sizes and not isinstance(grid, Scattered)):
         return layout
     with opened_field(source) as (dataset, chosen):
-        only = next(iter(dataset.data_vars)) if len(dataset.data_vars) == 1 else None
-        name = chosen or cf.area_name(dataset, xr.Variable((), 0)) or only
-        if name is None:
-            raise InputError("Say which variable holds the cell areas, as in FILE:VARIABLE.")
         dataset = with_plain_places(dataset.squeeze(), (), "the cell areas")
-        area = dataset.variables[name]
+        name = chosen or cf.area_name(dataset, xr.Variable((), 0)) or _only_area(dataset)
+        outlined = (k for k, each in dataset.variables.items() if cf.direction(k, each) == "lat")
+        if (key := name or next(outlined, None)) is None:
+            raise InputError("Say which variable holds the cell areas, as in FILE:VARIABLE.")
+        area = dataset.variables[key]
+        dataset = dataset.assign(
+            {_CELLS: xr.Variable(area.dims, np.zeros(area.shape, bool), area.attrs if name else {})}
+        )
         sizes = grid.sizes or _fitting(layout, area.shape)
         dims = list(sizes) if set(area.dims) == set(sizes) else list(area.dims)
         if [area.sizes[dim] for dim in dims] != list(sizes.values()):
@@ -40,8 +46,8 @@ def with_grid_file(layout: FieldLayout, source: Field | None, notes: Notes) -> F
                     f"{tuple(sizes.values())}."
                 )
             return layout
-        given = read_grid(dataset, str(name), dims, "the cell areas", Notes())[0]
-        shares = cell_areas(area, dims)
+        given = read_grid(dataset, _CELLS, dims, "the cell areas", Notes())[0]
+        shares = cell_areas(area, dims) if name else given.area
     mesh = given if isinstance(given, Scattered) and list(given.sizes) == dims else None
     if isinstance(grid, Scattered):
         corners = grid.corners or (mesh.corners if mesh else None)
@@ -53,6 +59,18 @@ def with_grid_file(layout: FieldLayout, source: Field | None, notes: Notes) -> F
     return replace(
         layout, grid=Scattered(sizes, mesh.places, shares, corners=mesh.corners), others=others
     )
+
+
+def _only_area(dataset: xr.Dataset) -> Hashable | None:
+    """A file's only variable, unless its units say that it is something else."""
+    if len(dataset.data_vars) != 1:
+        return None
+    ((name, only),) = dataset.data_vars.items()
+    units = cf.units_of(only.variable)
+    fits = not is_known(units) or any(
+        conversion(units, each) is not None for each in ("m2", "sr", "1")
+    )
+    return name if fits else None
 
 
 def _fitting(layout: FieldLayout, shape: tuple[int, ...]) -> dict[Hashable, int]:
@@ -81,7 +99,15 @@ def with_shared_grid(
         kept = bare.kept | {dim: other.kept[dim] for dim in dims}
         return replace(bare, grid=other.grid, others=others, kept=kept)
 
-    return lent(ensemble, observed, ENSEMBLE), lent(observed, ensemble, OBSERVATIONS)
+    both = lent(ensemble, observed, ENSEMBLE), lent(observed, ensemble, OBSERVATIONS)
+    for bare, other, place in zip(both, both[::-1], (ENSEMBLE, OBSERVATIONS), strict=True):
+        mapping = bare.projection.get("grid_mapping_name", "latitude_longitude")
+        if mapping != "latitude_longitude" and other.grid.sizes and not is_map(bare.grid):
+            raise InputError(
+                f"The grid mapping of {place}, {mapping}, is not one that is undone here. Give "
+                "the latitudes and longitudes of its cells, in its files or in --cell-areas FILE."
+            )
+    return both
 
 
 def _placed_by_name(bare: FieldLayout, other: FieldLayout) -> FieldLayout | None:

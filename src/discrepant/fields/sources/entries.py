@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from discrepant.core.arrays import Variable
 from discrepant.fields import cf
-from discrepant.fields.cell_methods import CellMethods, parse_cell_methods
+from discrepant.fields.cell_methods import LINEAR, CellMethods, parse_cell_methods
+from discrepant.fields.history import Operator, time_method
 
 _RAIN = re.compile("precipitation|rainfall", re.IGNORECASE)
 _DEPTH = re.compile(r"[mc]?m|millimet(er|re)s?|in(ch(es)?)?|kg\W*m\W*2")
@@ -46,12 +47,18 @@ class Entry:
     """For a hybrid level or the like: the variables that say where it lies."""
 
 
-def read_entry(name: Hashable, variable: Variable, times: Collection[str]) -> Entry:
+def read_entry(
+    name: Hashable, variable: Variable, times: Collection[str], operators: list[Operator]
+) -> Entry:
     """`times` are the names by which the file may refer to time, in lower case."""
     units, stored = cf.units_of(variable), np.dtype(variable.encoding.get("dtype", float))
     standard = cf.attribute(variable, "standard_name")
     said = f"{standard} {cf.attribute(variable, 'long_name')}"
-    methods = parse_cell_methods(cf.attribute(variable, "cell_methods"), times)
+    stated = cf.attribute(variable, "cell_methods")
+    methods = parse_cell_methods(stated, times)
+    if later := time_method(operators, methods.over_step):
+        by_history = methods.over_step not in (None, *LINEAR) or later != "time: mean"
+        methods = replace(parse_cell_methods(f"{stated} {later}", times), by_history=by_history)
     is_total = (
         "sum" in methods.of_time
         or cf.attribute(variable, "GRIB_stepType") == "accum"

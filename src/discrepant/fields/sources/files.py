@@ -1,6 +1,7 @@
 """Which files make up each side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,12 @@ from discrepant.core.errors import InputError, counted, listing
 from discrepant.core.names import texts
 from discrepant.core.notes import Notes
 from discrepant.core.options import ComparisonOptions
+from discrepant.fields import cf
 from discrepant.fields.sources.geometries import are_readings_of_a_map, readings_header
 from discrepant.fields.sources.headers import Header, read_headers, shown
 from discrepant.fields.sources.members import clash, find_members
 from discrepant.fields.sources.variables import choose_variables
+from discrepant.fields.times.stamps import Stamps, from_years
 from discrepant.io.gridded import GriddedSource, Origin, opened, origins
 
 
@@ -34,7 +37,25 @@ def headers_of(
     else:
         seen = read_headers(observed, workers=workers)
     named = texts(options.get("variables")) or {name for header in seen for name in header.entries}
-    return read_headers(files, mentions=" ".join(named), workers=workers), seen
+    runs = read_headers(files, mentions=" ".join(named), workers=workers)
+    return _dated_like(runs, seen[0]), _dated_like(seen, runs[0])
+
+
+def _dated_like(headers: list[Header], other: Header) -> list[Header]:
+    """Against dates, a row of years such as 1990 or 1990.042 is dates too."""
+    if not any(stamps.calendar for stamps in other.stamps.values()):
+        return headers
+
+    def dated(header: Header) -> Header:
+        axes = header.stamps or {
+            dim: Stamps(dim, years, units="year")
+            for dim, years in header.labels.items()
+            if cf.bare(dim) in ("year", "years") and dim in header.sizes and dim not in other.sizes
+        }
+        found = {dim: dates for dim, each in axes.items() if (dates := from_years(each))}
+        return replace(header, stamps=header.stamps | found) if found else header
+
+    return [dated(header) for header in headers]
 
 
 def is_one_record(

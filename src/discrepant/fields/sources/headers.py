@@ -12,6 +12,7 @@ from discrepant.core.errors import InputError, refuse_above
 from discrepant.core.executor import run_tasks
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.history import time_operators
 from discrepant.fields.sources.entries import Entry, read_entry
 from discrepant.fields.times.interpreting import timeline
 from discrepant.fields.times.seasons import Season, season_in
@@ -22,6 +23,7 @@ from discrepant.io.gridded import Origin, opened
 MAX_LENGTH = 50_000_000
 """Of any one dimension."""
 
+_WORDS_FOR_TIME = {"time", "t", "valid_time", "year", "month", "day_of_year"}
 _FILES_A_TASK = 100
 _MANY_FIELDS = 10
 _MOST_LABELS = 100_000
@@ -107,9 +109,11 @@ def _header(origin: Origin, name: str, dataset: xr.Dataset) -> Header:
         refuse_above(MAX_LENGTH, size, f"values of {dim} in {name}")
     stamps = {each.dim: each for each in read_stamps(dataset, name) if _is_axis(each, dataset)}
     # Iris names a statistic by what it grouped by, as in "day_of_year: year: maximum".
-    along = (k for k, v in dataset.variables.items() if cf.is_time(k, v) or v.dims in zip(stamps))
-    times = {str(name).lower() for name in (*stamps, *along, "time", "t", "valid_time", "year")}
-    entries = {str(key): read_entry(key, each, times) for key, each in dataset.variables.items()}
+    axes = [(dim,) for dim in stamps]
+    along = (k for k, v in dataset.variables.items() if cf.is_time(k, v) or v.dims in axes)
+    times = {str(name).lower() for name in (*stamps, *along)} | _WORDS_FOR_TIME
+    done = time_operators(dataset)
+    entries = {str(k): read_entry(k, each, times, done) for k, each in dataset.variables.items()}
     horizontal = frozenset(cf.horizontal_dims(dataset))
     data = [each for each in cf.field_names(dataset) if not entries[each].is_flag]
     fields = tuple([each for each in data if horizontal & set(entries[each].dims)] or data)

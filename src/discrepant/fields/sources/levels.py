@@ -118,13 +118,30 @@ def _layers(vertical: Vertical, layout: FieldLayout) -> np.ndarray | None:
     return None if vertical.layers is None else vertical.layers[layout.kept.get(vertical.dim, [0])]
 
 
+def _signed(own: Vertical, layout: FieldLayout, other: Vertical, theirs: FieldLayout) -> Vertical:
+    """Lengths that do not say which way they count lie on the other side's side of the surface."""
+    if own.is_signed or own.formula or not other.is_signed:
+        return own
+    if other.formula is None:
+        is_below = np.nansum(theirs.labels(other.name)) * other.factor < 0
+    else:
+        is_below = other.formula.startswith("ocean") or other.factor < 0
+    is_turned = is_below and np.nansum(layout.labels(own.name)) > 0
+    return replace(own, factor=-own.factor, datum="the surface") if is_turned else own
+
+
 def level_pair(ensemble: FieldLayout, observed: FieldLayout) -> LevelPair | None:
     """If the ensemble has several levels, of a kind that the observations have too."""
     columns = [e for e in ensemble.verticals if e.dim and len(ensemble.kept[e.dim]) > 1]
     targets = sorted(observed.verticals, key=lambda each: each.dim is None)
     if any(each.formula for each in targets):
         return None
-    pairs = [LevelPair(a, b) for b in targets for a in columns if a.is_pressure == b.is_pressure]
+    pairs = [
+        LevelPair(_signed(a, ensemble, b, observed), _signed(b, observed, a, ensemble))
+        for b in targets
+        for a in columns
+        if a.is_pressure == b.is_pressure
+    ]
     for pair in pairs:
         if len({pair.ours.datum, pair.theirs.datum} - {None}) < 2:
             return pair

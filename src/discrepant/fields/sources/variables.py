@@ -111,6 +111,8 @@ class _Names:
                 raise unknown_name(name, self.fields, kind="variable", place=self.place)
             if self.entries[name].dtype.kind not in "iufb":
                 raise InputError(f"{name} in {self.place} does not hold real numbers.")
+            if len(set(dims := self.entries[name].dims)) < len(dims):
+                raise InputError(f"{name} in {self.place} has a dimension twice. Rename one.")
         if found and self.entries[found].is_flag:
             raise InputError(
                 f"{found} in {self.place} holds flags, whose numbers are not amounts. To compare "

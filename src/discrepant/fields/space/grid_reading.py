@@ -1,6 +1,5 @@
 """Finding the horizontal grid that a variable lies on."""
 
-import re
 from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
@@ -12,6 +11,7 @@ from discrepant.core.notes import Notes
 from discrepant.fields import cf
 from discrepant.fields.cell_methods import methods_over
 from discrepant.fields.cf import SAME_PLACE
+from discrepant.fields.history import averaged_axes
 from discrepant.fields.space.axes import (
     GridAxis,
     distinct,
@@ -121,7 +121,7 @@ def _is_averaged(dataset: xr.Dataset, variable: Variable, name: Hashable) -> boo
     methods = " ".join(cf.attribute(each, "cell_methods") for each in (variable, coordinate))
     word = "latitude" if cf.direction(name, coordinate) == "lat" else "longitude"
     declared = methods_over(methods, [str(name), word]) - {"point"}
-    by_cdo = re.search("zonmean|fldmean", str(dataset.attrs.get("history")))
+    by_cdo = cf.direction(name, coordinate) in averaged_axes(dataset)
     return bool(declared or (by_cdo and coordinate.values == 0))
 
 

@@ -45,6 +45,7 @@ class SpacePlan:
     cell_area: Floats
     """Of the observations' cells, after regridding."""
     region_areas: Weights | None = None
+    least_cover: float = LEAST_COVER
 
     @property
     def averages(self) -> bool:
@@ -64,10 +65,12 @@ class SpacePlan:
 
     def thinly_covered(self, cover: Floats) -> Booleans:
         """The cells that are less than half covered, or the regions that have no other kind."""
-        return (self.area(cover) > 0) & (self.area(cover * (cover >= LEAST_COVER)) == 0)
+        return (self.area(cover) > 0) & (self.area(cover * (cover >= self.least_cover)) == 0)
 
 
 def plan_space(ensemble: Grid, observed: Grid, regions: Regions, notes: Notes) -> SpacePlan:
+    if len(regions.names) == 1 and ensemble.sizes and _is_nowhere(observed):
+        return _over_one_region(with_voronoi_areas(ensemble, notes), observed, regions, notes)
     if regions and isinstance(ensemble, Scattered) and isinstance(observed, Scattered):
         sized = {grid: with_voronoi_areas(grid, notes) for grid in {ensemble, observed}}
         if len(sized) > 1 and (ensemble.is_mesh or observed.is_mesh):
@@ -97,6 +100,21 @@ def _dimensions(grid: Grid) -> dict[Hashable, int]:
     if isinstance(grid, Rectilinear):
         return {axis.name: len(axis) for axis in grid.axes if axis.dim is not None}
     return grid.sizes
+
+
+def _is_nowhere(grid: Grid) -> bool:
+    return isinstance(grid, Rectilinear) and not grid.axes
+
+
+def _over_one_region(ensemble: Grid, observed: Grid, regions: Regions, notes: Notes) -> SpacePlan:
+    """The observations are a mean already, such as a global one, and the user says of what."""
+    areas = regions.areas(ensemble, ENSEMBLE, notes)
+    kept = regions.reached(areas.sum(axis=1), notes)
+    notes.add(
+        f"The observations have no place, and were taken to be the mean of {regions.names[0]}."
+    )
+    sides = SpaceSide(Means(normalised(areas))), SpaceSide(unchanged(observed))
+    return SpacePlan(*sides, {"region": 1}, regions.coords(kept), areas.sum(axis=1), least_cover=0)
 
 
 def _on_own_grids(ensemble: Grid, observed: Grid, regions: Regions, notes: Notes) -> SpacePlan:

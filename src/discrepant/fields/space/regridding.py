@@ -154,6 +154,8 @@ def _lacking(what: str, place: str) -> InputError:
     return InputError(
         f"No {what} was found in {place}, but the other side has a grid. Name the coordinates lat "
         "and lon, or give them the units degrees_north and degrees_east."
+        + " For a mean over a region, name it with --box or --mask."
+        * (place == OBSERVATIONS)
     )
 
 

@@ -25,6 +25,8 @@ class Vertical:
     """What takes its values to pascals, or to metres upward."""
     datum: str | None = None
     """What a height counts from, if the file says."""
+    is_signed: bool = True
+    """Whether the file says which way it counts."""
     formula: str | None = None
     """For levels that differ from place to place."""
     terms: Mapping[str, str] = field(default_factory=dict)
@@ -74,15 +76,15 @@ def _with_layers(vertical: Vertical, dataset: xr.Dataset, name: str) -> Vertical
     return replace(vertical, layers=layers, is_mean="mean" in methods)
 
 
-def _measured(name: Hashable, level: Variable) -> tuple[bool, float, str | None] | None:
+def _measured(name: Hashable, level: Variable) -> tuple[bool, float, str | None, bool] | None:
     units = cf.units_of(level)
     if level.dtype.kind not in "iuf" or not cf.is_vertical(name, level):
         return None
     if measures(units, "Pa"):
-        return True, si_factor(units), None
+        return True, si_factor(units), None, True
     if not measures(units, "m"):
         return None
     called = cf.attribute(level, "standard_name") or cf.bare(name)
-    way = cf.attribute(level, "positive").lower() or ("down" if "depth" in called else "up")
+    way = cf.attribute(level, "positive").lower() or ("down" if "depth" in called else "")
     datum = "the surface" if way == "down" else _DATUMS.get(called)
-    return False, si_factor(units) * (-1 if way == "down" else 1), datum
+    return False, si_factor(units) * (-1 if way == "down" else 1), datum, bool(way or datum)

@@ -240,5 +240,8 @@ def _without_bounds(
         return Series(stamps, calendar, _until_the_next(days), instants=not are_means)
     if least > LONGEST_MONTH:
         first = span_text(start[0], start[0] + length)
-        notes.add(f"With no time bounds in {place}, the first step was taken to be {first}.")
+        notes.add(
+            f"With no time bounds in {place}, the first step was taken to be {first}. If it is "
+            "another span, such as a water year, give the bounds."
+        )
     return Series(stamps, calendar, calendar.days(start[:, None] + [0, length]))

@@ -13,7 +13,9 @@ import xarray as xr
 from discrepant.core.arrays import Floats, Integers, Variable
 from discrepant.core.errors import InputError
 from discrepant.fields import cf
+from discrepant.fields.history import time_operators
 from discrepant.fields.times.calendars import Calendar, days_of, time_of_day, to_seconds
+from discrepant.fields.times.seasons import Season
 from discrepant.fields.units import conversion
 from discrepant.fields.weights import as_text
 
@@ -22,8 +24,9 @@ _SINCE = re.compile(
     re.IGNORECASE,
 )
 _MONTHS = {"month": 1, "mon": 1, "year": 12, "yr": 12, "common_year": 12}
+_YEARS = re.compile(r"(decimal[ _])?(years?|yr)( a\.?d\.?)?", re.IGNORECASE)
 _MOST_DAYS = 1e8
-_BY_CDO = re.compile(r"\by(mon|seas|day)(mean|avg)\b")
+_LONGEST_INPUT = {"day": 0.5, "mon": 1, "seas": 32, "year": 32}  # days, by CDO's period
 _DATE_TEXT = re.compile(r"(\d{4})-(\d\d)-(\d\d)(.*)")
 
 
@@ -47,7 +50,10 @@ class Stamps:
     @property
     def keys(self) -> np.ndarray:
         """What is equal when two steps are the same."""
-        return self.values if self.bounds is None else self.bounds.mean(axis=1)
+        if self.bounds is None:
+            return self.values
+        # Months of a climatology can share a middle, if one of them has a year more.
+        return self.bounds[:, 0] if self.climatological else self.bounds.mean(axis=1)
 
     @cached_property
     def span(self) -> tuple[float, float]:
@@ -98,6 +104,21 @@ def joined(parts: Sequence[Stamps], place: str) -> Stamps:
     return replace(first, values=values, bounds=np.concatenate(bounds) if bounds else None)
 
 
+def from_years(stamps: Stamps) -> Stamps | None:
+    """Years, or the months of decimal years, with their dates. Anything else gives None."""
+    years = stamps.values
+    if stamps.calendar or years.dtype.kind not in "iuf" or not _YEARS.fullmatch(stamps.units):
+        return None
+    if len(years) < 2 or not (abs(years - 2000) < 1200).all():
+        return None
+    length = np.round(12 * np.diff(years).min())
+    if length not in (1, 12):
+        return None
+    calendar, starts = Calendar("standard"), np.round(12.0 * years, 1) // length * length
+    bounds = calendar.days(starts[:, None] + [0, length])
+    return Stamps(stamps.dim, bounds.mean(axis=1), calendar, bounds)
+
+
 def _time_along(dataset: xr.Dataset, dim: Hashable | None) -> Hashable | None:
     """The variable that dates a dimension or, for None, the whole dataset."""
     ranks = {}
@@ -146,12 +167,41 @@ def stamps_from(dataset: xr.Dataset, name: Hashable, dim: Hashable | None, place
     digits = dataset.variables.get("date", time)
     from_cam = digits is not time and digits.dtype.kind == "i"
     from_cam |= str(dataset.attrs.get("source")) in ("CAM", "EAM")
-    history = str(dataset.attrs.get("history"))
-    if _BY_CDO.search(history) and len(days) > 1 and np.ptp(days) < 366 and not climatological:
-        climatological = True  # though its stamps, and perhaps its bounds, are of the last year
+    from_ncra = "ncra " in str(dataset.attrs.get("history"))
+    stamps = Stamps(dim, days, calendar, bounds, units, climatological, None, from_cam, from_ncra)
+    operators = time_operators(dataset)
+    if operators and len(days) > 1 and not climatological:
+        return _as_cdo_means(stamps, calendar, operators[0].period)
+    return stamps
+
+
+def _as_cdo_means(stamps: Stamps, calendar: Calendar, period: str) -> Stamps:
+    """CDO stamps a climatology with its last inputs, and bounds a mean by its inputs' stamps."""
+    days, bounds = stamps.values, stamps.bounds
+    if period in ("ymon", "yseas", "yday") and np.ptp(days) < 366:
         bounds = bounds if bounds is not None and np.ptp(bounds) > 397 else None
-    marks = climatological, None, from_cam, "ncra " in history
-    return Stamps(dim, days, calendar, bounds, units, *marks)
+        if period == "yday":
+            return replace(stamps, bounds=bounds, climatological=True)
+        months = np.floor(calendar.dates(days)).astype(int)
+        seasons = (
+            Season(month % 12, 1)
+            if period == "ymon"
+            else Season(((month + 1) // 3 * 3 - 1) % 12, 3)
+            for month in months.tolist()
+        )
+        years = None
+        if bounds is not None:
+            first, last = calendar.dates([bounds.min(), bounds.max()])
+            years = np.floor(first), np.ceil(last)
+        return Stamps(stamps.dim, np.array([each.name for each in seasons]), years=years)
+    if bounds is None or period not in _LONGEST_INPUT:
+        return stamps
+    gaps = bounds[1:, 0] - bounds[:-1, 1]
+    if not (gaps.min() > 0 and np.median(gaps) <= _LONGEST_INPUT[period]):
+        return stamps
+    if period == "day":
+        return replace(stamps, bounds=np.floor(bounds) + np.arange(2))
+    return replace(stamps, bounds=calendar.days(np.floor(calendar.dates(bounds)) + np.arange(2)))
 
 
 def _plain(time: Variable) -> np.ndarray:

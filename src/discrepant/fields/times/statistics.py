@@ -85,6 +85,11 @@ def stages_towards(own: Statistic, wanted: Statistic, notes: Notes) -> tuple[Res
             own.over_step is None or by_step == method in _EXTREMES
         ):
             resample(method, wanted.line)
+            if own.daily == method:
+                notes.add(
+                    f"If {wanted.name} in {wanted.place} is really a mean of daily values, which "
+                    f"kept their cell_methods, write it as '({wanted.name})'."
+                )
         else:
             raise _unlike(own, wanted)
     if wanted.methods.over_years not in (None, *LINEAR, own.methods.over_years):
@@ -96,7 +101,8 @@ def stages_towards(own: Statistic, wanted: Statistic, notes: Notes) -> tuple[Res
 
 def _unlike(own: Statistic, wanted: Statistic) -> InputError:
     return InputError(
-        f"By its cell_methods, {wanted.name} in {wanted.place} is a {wanted.methods.words}, and "
+        f"By its {'history' if wanted.methods.by_history else 'cell_methods'}, {wanted.name} in "
+        f"{wanted.place} is a {wanted.methods.words}, and "
         f"that cannot be made from the {own.methods.words} that each step of {own.place} holds. "
         f"If a label is wrong, set it aside with brackets, as in '({wanted.name})'."
     )

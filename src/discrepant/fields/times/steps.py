@@ -55,7 +55,12 @@ def _weights(line: Series, coarser: Series, intervals: Floats) -> tuple[Weights,
     if coarser.instants and not line.instants:  # each moment takes the step that it falls in
         moments = coarser.calendar.dates(coarser.stamps.values)
         return line.days_within(moments[:, None] + [0, 10 * _SECOND])
-    if coarser.instants or (line.instants and line.step > 0.8 * coarser.step):
+    # Running means overlap, and would be smoothed again by their neighbours.
+    is_running = (
+        len(line.bounds) > 1
+        and (line.bounds[1:, 0] < line.bounds[:-1].mean(axis=1) + 0.25 * line.step).all()
+    )
+    if coarser.instants or ((line.instants or is_running) and line.step > 0.8 * coarser.step):
         dates = (each.calendar.dates(each.stamps.values) for each in (line, coarser))
         here, there = shared_positions(*dates, tolerance=_SECOND)
         if len(here):
