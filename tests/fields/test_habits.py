@@ -1,5 +1,6 @@
 """Files written the way that particular models and tools write them."""
 
+import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
@@ -376,3 +377,41 @@ def test_a_statistic_that_iris_names_by_its_groups(make, matched):
     hourly = dated(range(48), pd.date_range("2000", periods=48, freq="h"))
     highs = dated([23, 47], days, cell_methods="day_of_year: year: maximum")
     assert_allclose(matched(make.members(hourly), highs).members[0], highs)
+
+
+@pytest.mark.parametrize(
+    ("units", "first", "kind"),
+    [
+        ("days since -4713-01-01 12:00", 2451910.5, "f8"),
+        ("days since -4712-01-01 12:00", 2451910.5, "f8"),
+        ("days since 1900/01/01", 36890, "f4"),
+    ],
+)
+def test_julian_days_and_rounded_hours(make, matched, units, first, kind):
+    runs = make.members(dated(range(48), pd.date_range("2001", periods=48, freq="h")))
+    time = "time", (first + np.arange(48) / 24).astype(kind), {"units": units}
+    assert_allclose(matched(runs, dated(range(48), time)).members[0], range(48))
+
+
+def test_hourly_means_stamped_at_half_past(make, matched):
+    hours = pd.date_range("2001-01-01 00:30", periods=48, freq="h")
+    runs = make.members(dated(range(48), hours, cell_methods="time: mean"))
+    daily = dated([11.5, 35.5], pd.date_range("2001", periods=2))
+    assert_allclose(matched(runs, daily).members[0], daily)
+
+
+@pytest.mark.parametrize(
+    "attrs", [{"missing_value": "-7.7"}, {"FillValue": -7.7}, {"valid_range": "0.f, 5.f"}]
+)
+def test_gaps_declared_loosely(make, matched, tmp_path, attrs):
+    observed = xr.DataArray(np.array([1, -7.7], "f4"), dims="x", name="t")
+    observed.to_netcdf(tmp_path / "obs.nc", encoding={"t": {"_FillValue": None}})
+    with netCDF4.Dataset(tmp_path / "obs.nc", "a") as file:
+        file["t"].setncatts(attrs)
+    assert_allclose(matched(make.members(observed), tmp_path / "obs.nc").observed, [1, np.nan])
+
+
+def test_a_stations_altitude_is_not_the_height_of_its_screen(make, matched):
+    runs = make.members(make.scalar(3.0)).assign_coords(height=((), 2, {"units": "m"}))
+    observed = make.scalar().assign_coords(altitude=((), 1600, {"units": "m"}))
+    assert_allclose(matched(runs, observed).members, 3)

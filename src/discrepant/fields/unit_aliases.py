@@ -9,7 +9,7 @@ _PRACTICAL = r"(?i:psu|pss(?:-?78)?)"
 _DEGREES = r"(?:deg(?:ree)?s?[ _.]*|°\s*)"
 _SUBSTANCE = re.compile(
     r"(?<![^\W\d])([PTGMkmunµμ]?(?:g|mol)|[GMk]?t)[ _]?"
-    r"\(?(CO2|CH4|N2O|SO2|O2|O3|Fe|Si|C|N|P|S)\)?(?![\w^*-])"
+    r"\(?(Chl|CO2|CH4|N2O|SO2|O2|O3|Fe|Si|C|N|P|S)\)?(?![\w^*-])"
 )
 _SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹\N{MINUS SIGN}", "-0123456789-")
 
@@ -38,6 +38,7 @@ _ALIASES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     # UDUNITS reads "mm 3h-1" as 3 mm an hour, and "mm/3h" as a third of a millimetre-hour.
     (r"(?<=[ /])(?<!\^)(\d+) ?-?(min|h|hr|hours?|hrs|d|days?)(?![^\W\d])", r"(\1 \2)"),
     (r"^(W|k?g|m|mm)(m-[23]|s-1|day-1)(s-1)?$", r"\1 \2 \3"),  # ms-1 is not per millisecond
+    (r"/m\^?2 ?(s|K)$", r"/m2/\1"),
     # Words
     (_word(rf"(?i:{_DEGREES}(?:c|celsius|centigrade))|C"), "degC"),
     (_word(rf"(?i:{_DEGREES}(?:f|fahrenheit))"), "degF"),
@@ -59,6 +60,9 @@ _ALIASES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (_word("(?i:century|centuries)"), "(100 year)"),
     (_word("pct"), "percent"),
     (_word("([kMGT]?W)h"), r"(\1 hour)"),
+    (_word("kn"), "knot"),
+    (_word("million"), "1e6"),
+    (_word("pentads?"), "(5 day)"),
     (_word("kph"), "(km/hour)"),
     (_word("cfs"), "(ft3/s)"),
     (_word("Sv"), "sverdrup"),  # not the sievert
@@ -82,9 +86,10 @@ def in_udunits(label: str) -> str:
 
 
 def are_salinities(one: str, other: str) -> bool:
-    """Whether one is practical salinity, and the other a label that files give the same numbers."""
+    """Whether they are two of the labels that files give the same numbers of salinity."""
     labels = sorted([one.strip(), other.strip()], key=lambda label: label not in ("1", "ppt"))
-    return labels[0] in ("1", "ppt") and bool(re.fullmatch(_PRACTICAL, labels[1]))
+    partners = {"1": _PRACTICAL, "ppt": rf"{_PRACTICAL}|g ?/ ?kg|g kg-1|1e-0?3|0\.001"}
+    return labels[0] in partners and bool(re.fullmatch(partners[labels[0]], labels[1]))
 
 
 def substance(label: str) -> str | None:

@@ -2,10 +2,11 @@
 
 import glob
 import math
+import re
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ import numpy as np
 import xarray as xr
 lazy import netCDF4
 
+from discrepant.core.arrays import Variable
 from discrepant.core.errors import InputError, refuse_above
 from discrepant.core.ownership import hand_over
 from discrepant.core.paths import expanded
@@ -31,7 +33,9 @@ _SUFFIXES = {".nc", ".nc3", ".nc4", ".cdf", ".netcdf", ".zarr"}
 _ZARR_MARKS = "zarr.json", ".zgroup"
 _CLASSIC = b"CDF\x01", b"CDF\x02", b"CDF\x05"
 _HDF5 = b"\x89HDF"
-_PACKING = {"scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned"}
+_CODES = {"_FillValue", "missing_value"}
+_PACKING = {"scale_factor", "add_offset", "_Unsigned", *_CODES}
+_NUMERIC = {"scale_factor", "add_offset", "valid_range", "valid_min", "valid_max"}
 _UNDECODED: dict[str, Any] = {
     "decode_times": False,
     "decode_timedelta": False,
@@ -103,8 +107,27 @@ def open_gridded(origin: Origin, wanted: Callable[[str], bool] | None = None) ->
         return dataset
 
 
+class _Store(xr.backends.NetCDF4DataStore):
+    """Xarray ignores a code for missing values that is written as text, or under a near name."""
+
+    def open_store_variable(self, name: str, var: Any) -> Variable:
+        variable: Variable = super().open_store_variable(name, var)
+        attrs = variable.attrs
+        for key in list(attrs) if variable.dtype.kind in "iuf" else ():
+            is_code = re.fullmatch("_?(fill|missing)_?value", key, re.IGNORECASE)
+            if isinstance(attrs[key], str) and (is_code or key in _NUMERIC):
+                with suppress(ValueError):
+                    numbers = [float(e.rstrip("f")) for e in attrs[key].replace(",", " ").split()]
+                    attrs[key] = np.array(numbers, np.result_type(variable.dtype, "f4")).squeeze()[
+                        ()
+                    ]
+            if is_code and not (isinstance(attrs[key], str) or attrs.keys() & _CODES):
+                attrs["missing_value"] = attrs[key]
+        return variable
+
+
 def _groups(group: netCDF4.Dataset) -> Iterator[tuple[str, xr.Dataset]]:
-    yield group.path, xr.open_dataset(xr.backends.NetCDF4DataStore(group), **_UNDECODED)
+    yield group.path, xr.open_dataset(_Store(group), **_UNDECODED)
     for child in group.groups.values():
         yield from _groups(child)
 

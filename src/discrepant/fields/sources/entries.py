@@ -18,8 +18,12 @@ _DIFFERENCE = re.compile(
     r"anomal|standard_error|difference_between|change_over_time|temperature[ _](range|diff|change)",
     re.IGNORECASE,
 )
-_DIRECTION = re.compile(r"direction|bearing|heading|azimuth|\bw(ind)?_?dir", re.IGNORECASE)
-_ANGLE = re.compile(r"(deg(ree)?s?|°)[_ ]?(t|true)?|rad(ian)?s?|", re.IGNORECASE)
+_DIRECTION = re.compile(
+    r"direction|bearing|heading|azimuth|phase|\bw(ind)?[_ ]?dir|\bm?wd\d*\b", re.IGNORECASE
+)
+_ANGLE = re.compile(
+    r"(deg(ree)?s?|°)[_ ]?(t|.*(true|from|clockwise).*)?|rad(ian)?s?|", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -91,4 +95,5 @@ def _bearing(said: str, units: str) -> str | None:
         return None
     if way := re.search(r"_(from|to)_direction\b", said):
         return way[1]
-    return "" if units and (_DIRECTION.search(said) or "true" in units.lower()) else None
+    is_named = _DIRECTION.search(said) if units else re.search("(?i)wind[_ ]?dir", said)
+    return "" if is_named or "true" in units.lower() else None

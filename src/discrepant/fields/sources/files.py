@@ -47,7 +47,7 @@ def _dated_like(headers: list[Header], other: Header) -> list[Header]:
         return headers
 
     def dated(header: Header) -> Header:
-        axes = header.stamps or {
+        axes = {dim: each for dim, each in header.stamps.items() if dim} or {
             dim: Stamps(dim, years, units="year")
             for dim, years in header.labels.items()
             if cf.bare(dim) in ("year", "years") and dim in header.sizes and dim not in other.sizes

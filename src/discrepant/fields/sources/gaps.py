@@ -24,10 +24,12 @@ def with_declared_gaps(values: Floats, variable: Variable, what: str, notes: Not
             f"Values of {what} that lie outside its valid range, {low:g} to {high:g}, were taken "
             "as missing."
         )
-    stored = _stored(variable)
+    stored, half_step = _stored(variable), abs(variable.encoding.get("scale_factor", 1)) / 2
+    code = variable.encoding.get("missing_value")
+    if stored.kind in "iu" and isinstance(code, float | np.floating):  # as it is once unpacked
+        values = np.where(abs(values - code) < half_step, np.nan, values)
     if stored.kind in "iu" and stored.itemsize > 1 and "_FillValue" not in variable.encoding:
         fill = _unpacked(variable, np.array(netCDF4.default_fillvals[stored.str[1:]], stored))
-        half_step = abs(variable.encoding.get("scale_factor", 1)) / 2
         if "_Unsigned" not in variable.encoding and (blank := abs(values - fill) < half_step).any():
             values = np.where(blank, np.nan, values)
             notes.add(f"Values of {what} that were never written were taken as missing.")

@@ -101,7 +101,14 @@ def _partners(
     partners = {name: name for name in theirs if name in ours and name in dims}
     here = vertical(ensemble, [name for name in ours if name not in partners])
     there = vertical(observed, [name for name in theirs if name not in partners])
-    partners |= dict(zip(there, here, strict=False))
+    datums = {
+        each.datum
+        for layout, names in ((ensemble, here), (observed, there))
+        for each in layout.verticals
+        if each.name in names
+    }
+    if len(datums - {None}) < 2:  # a station's altitude is not the height of its screen
+        partners |= dict(zip(there, here, strict=False))
     for dim in (dim for dim in observed.others if dim not in partners):
         for own in (own for own in ensemble.others if own not in partners.values()):
             if (match := _identified(ensemble, own, observed, dim)) and len(match[0]):

@@ -31,12 +31,18 @@ def read_grid(
 ) -> tuple[Grid, dict[Hashable, Integers]]:
     """A variable's grid within `dims`, and the positions to keep where a dimension has repeats."""
     variable = dataset.variables[name]
+    mapping = dataset.variables.get(cf.attribute(variable, "grid_mapping"))
+    if mapping is not None and np.any(mapping.attrs.get("longitude_of_prime_meridian", 0)):
+        raise InputError(
+            f"By its longitude_of_prime_meridian, the longitudes of {place} do not count from "
+            "Greenwich. Add it to them, and drop it."
+        )
     lat, lon = (coordinate_name(dataset, variable, dims, each) for each in ("lat", "lon"))
     if lat is not None and lon is not None:
         along = [dataset.variables[each].dims for each in (lat, lon)]
         if along[0] and set(along[0]) == set(along[1]):
             return _scattered(dataset, variable, lat, lon, place, notes), {}
-    if lat is None and (rotated := _rotated(dataset, variable)):
+    if lat is None and (rotated := _rotated(dataset, variable, mapping)):
         notes.add(f"Latitudes and longitudes of {place} were computed from its rotated pole.")
         return rotated, {}
     if lat is not None and not _is_latitude_axis(dataset.variables[lat]):
@@ -162,7 +168,8 @@ def _scattered(
     dims = [dim for dim in variable.dims if dim in dataset.variables[lat].dims]
     coordinates = [dataset.variables[name].transpose(*dims) for name in (lat, lon)]
     latitudes, longitudes = (cf.degrees(each).ravel() for each in coordinates)
-    latitudes = np.where(abs(latitudes) <= 90 + SAME_PLACE, latitudes, np.nan)
+    on_globe = (abs(latitudes) <= 90 + SAME_PLACE) & (abs(longitudes) <= 720)
+    latitudes = np.where(on_globe, latitudes, np.nan)
     area = None
     if (name := cf.area_name(dataset, variable)) is not None:
         area = cell_areas(dataset.variables[name], dims)
@@ -207,8 +214,7 @@ def _labels(dataset: xr.Dataset, dims: Sequence[Hashable]) -> dict[Hashable, Var
     return labels
 
 
-def _rotated(dataset: xr.Dataset, variable: Variable) -> Scattered | None:
-    mapping = dataset.variables.get(cf.attribute(variable, "grid_mapping"))
+def _rotated(dataset: xr.Dataset, variable: Variable, mapping: Variable | None) -> Scattered | None:
     if mapping is None or cf.attribute(mapping, "grid_mapping_name") != _ROTATED:
         return None
     along = {

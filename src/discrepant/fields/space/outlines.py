@@ -90,7 +90,8 @@ def _delaunay(centres: Floats) -> tuple[Floats, Integers]:
     """Each triangle's circumcentre and cells. On a sphere they are the convex hull's facets."""
     if len(centres) < 4:
         return np.zeros((0, 3)), np.zeros((0, 3), int)
-    hull = ConvexHull(centres, qhull_options="QJ")  # four centres often lie on one circle
+    # Joggled, for four centres often lie on one circle. Depth first and unchecked is faster.
+    hull = ConvexHull(centres, qhull_options="QJ Q5 Q7")
     return hull.equations[:, :3].copy(), hull.simplices
 
 

@@ -12,7 +12,9 @@ from discrepant.fields.cell_methods import methods_over
 from discrepant.fields.space.interpolation import GIVEN, HEIGHTS, PRESSURES
 from discrepant.fields.units import conversion, measures
 
-_DATUMS = {"height": "the surface", "altitude": "sea level"}
+_DATUMS = {"height": "the surface"} | dict.fromkeys(
+    ["altitude", "surface_altitude", "height_above_mean_sea_level"], "sea level"
+)
 
 
 @dataclass(frozen=True, eq=False)

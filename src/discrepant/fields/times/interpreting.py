@@ -8,7 +8,7 @@ import numpy as np
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
-from discrepant.fields.times.calendars import Calendar, span_text
+from discrepant.fields.times.calendars import Calendar, span_text, to_seconds
 from discrepant.fields.times.seasons import MONTH_DAYS, YEAR, Season, season_named
 from discrepant.fields.times.stamps import Stamps
 from discrepant.fields.times.timelines import (
@@ -235,9 +235,13 @@ def _without_bounds(
         part = season or (YEAR if month in (0, 5, 6, 11) else Season(month, 1))
         length, start = part.length, _season_starts(months, part)
     else:
+        # Steps that fill a day, and are stamped half a step into it, as 00:30 and 01:30 are.
+        centred = least < 1 and np.allclose(days % 1 / least % 1, 0.5, atol=0.02)
         if are_means := method not in (None, "sum"):
-            notes.add(f"With no time bounds in {place}, each mean was taken to begin at its stamp.")
-        return Series(stamps, calendar, _until_the_next(days), instants=not are_means)
+            how = "be centred on" if centred else "begin at"
+            notes.add(f"With no time bounds in {place}, each mean was taken to {how} its stamp.")
+        bounds = to_seconds(_until_the_next(days) - centred * least / 2)
+        return Series(stamps, calendar, bounds, instants=not are_means)
     if least > LONGEST_MONTH:
         first = span_text(start[0], start[0] + length)
         notes.add(

@@ -20,11 +20,13 @@ from discrepant.fields.units import conversion
 from discrepant.fields.weights import as_text
 
 _SINCE = re.compile(
-    rf"(?P<unit>.+?){cf.SINCE}(?:(\d{{4}})(\d\d)(\d\d)|(-?\d+)(?:-(\d+)(?:-(\d+))?)?)(?P<clock>.*)",
+    rf"(?P<unit>.+?){cf.SINCE}(?:(\d{{4}})(\d\d)(\d\d)|(-?\d+)(?:[-/](\d+)(?:[-/](\d+))?)?)"
+    r"(?P<clock>.*)",
     re.IGNORECASE,
 )
 _MONTHS = {"month": 1, "mon": 1, "year": 12, "yr": 12, "common_year": 12}
 _YEARS = re.compile(r"(decimal[ _])?(years?|yr)( a\.?d\.?)?", re.IGNORECASE)
+_JULIAN_DAY_ZERO = -4713  # to those who count no year 0, as cftime and UDUNITS do not
 _MOST_DAYS = 1e8
 _LONGEST_INPUT = {"day": 0.5, "mon": 1, "seas": 32, "year": 32}  # days, by CDO's period
 _DATE_TEXT = re.compile(r"(\d{4})-(\d\d)-(\d\d)(.*)")
@@ -224,6 +226,7 @@ def _decoded(raw: np.ndarray, units: str, calendar_name: str) -> tuple[Calendar 
     if calendar is None or since is None or raw.dtype.kind not in "iuf":
         return None, raw
     year, month, day = [*map(int, filter(None, since.groups()[1:-1])), 1, 1][:3]
+    year += year == _JULIAN_DAY_ZERO
     try:  # "since 0" and "since 0000-00-00" both mean the first day of year 0
         origin = calendar.day(year, month or 1, day or 1) + time_of_day(since["clock"])
     except ValueError, OverflowError:

@@ -18,6 +18,7 @@ from discrepant.fields.units import conversion
 from discrepant.fields.weights import Weights, picking, shared_positions
 
 _SECOND = 1 / 86_400 / 32  # as a difference of dates
+_ROUNDING = 180 * _SECOND  # of a century of days in single precision
 
 
 def dated_steps(
@@ -62,7 +63,7 @@ def _weights(line: Series, coarser: Series, intervals: Floats) -> tuple[Weights,
     )
     if coarser.instants or ((line.instants or is_running) and line.step > 0.8 * coarser.step):
         dates = (each.calendar.dates(each.stamps.values) for each in (line, coarser))
-        here, there = shared_positions(*dates, tolerance=_SECOND)
+        here, there = shared_positions(*dates, tolerance=_ROUNDING)
         if len(here):
             shape = len(intervals), len(line.bounds)
             weights = sparse.csr_array((np.ones(len(here)), (there, here)), shape=shape)
