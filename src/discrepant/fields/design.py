@@ -7,9 +7,9 @@ import pandas as pd
 
 from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
+from discrepant.fields.labels import as_text
 from discrepant.fields.sources.headers import Header, read_headers
 from discrepant.fields.sources.members import Members, find_members
-from discrepant.fields.weights import as_text
 from discrepant.io.gridded import GriddedSource, opened, origins
 
 _MATRIX_NAMES = {"design", "lhs", "params", "parameters", "inputs", "settings"}

@@ -12,13 +12,11 @@ from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
-from discrepant.fields.cf import SAME_PLACE
 from discrepant.fields.sources.flags import ruled_out
 from discrepant.fields.sources.gaps import as_reals, with_declared_gaps
 from discrepant.fields.sources.layouts import FieldLayout
+from discrepant.fields.sources.orders import file_orders, reordering
 from discrepant.fields.sources.records import FilePart, Record
-from discrepant.fields.space.axes import folded
-from discrepant.fields.weights import as_text, is_count, shared_positions
 from discrepant.io.gridded import Origin, open_gridded, opened, reading
 from discrepant.io.missing import Missing
 
@@ -114,7 +112,7 @@ class BlockReader:
                 f"{name} in {piece.place} has the dimensions {found or 'none'}, where the rest of "
                 f"{self._place} has {usual or 'none'}."
             )
-        orders = _orders(dataset, layout, piece)
+        orders = file_orders(dataset, layout, piece)
         return {
             dim: orders[dim][kept] if dim in orders else kept
             for dim, kept in layout.kept.items()
@@ -131,7 +129,7 @@ class BlockReader:
             with opened(next(iter(self._record.tracks.values())).pieces[0].origin) as first:
                 self._member_labels = first.variables.get(dim, dataset.variables[dim]).values
         labels = dataset.variables[dim].values
-        return _reordering(labels, self._member_labels, dim, piece)[positions]
+        return reordering(labels, self._member_labels, dim, piece)[positions]
 
     @contextmanager
     def _dataset(self, piece: FilePart, missing: Missing) -> Iterator[xr.Dataset]:
@@ -147,75 +145,6 @@ class BlockReader:
         self._open[key] = self._open.pop(key)  # the least recently used comes first
         with reading(piece.origin):
             yield self._open[key][1]
-
-
-def _orders(dataset: xr.Dataset, layout: FieldLayout, piece: FilePart) -> dict[Hashable, Integers]:
-    """For each dimension that this file has in another order, where the layout's cells lie."""
-    pairs = {}
-    for key, reference in layout.coords.items():
-        own, direction = dataset.variables.get(key), cf.direction(key, reference)
-        if own is not None and reference.ndim and direction:
-            own = own.isel({dim: 0 for dim in own.dims if dim not in reference.dims})
-        if own is None or set(own.dims) != set(reference.dims):
-            continue
-        if not reference.ndim and not cf.is_vertical(key, reference):
-            continue  # such as the member's own number
-        both = own.transpose(*reference.dims), reference
-        if direction:
-            values, wanted = (cf.degrees(e, like=e if cf.units_of(e) else reference) for e in both)
-        else:
-            values, wanted = (each.values for each in both)
-        if direction == "lon":
-            values, wanted = folded(values), folded(wanted)
-        pairs[key] = reference.dims, values, wanted, SAME_PLACE if direction else None
-    differing = [key for key, each in pairs.items() if not _alike(*each[1:])]
-    orders: dict[Hashable, Integers] = {}
-    for key in differing:
-        dims, values, wanted, near = pairs[key]
-        if len(dims) == 1 and dims[0] not in orders and _can_order(wanted, key, layout):
-            orders[dims[0]] = _reordering(values, wanted, key, piece, near)
-    for key, (dims, values, wanted, near) in pairs.items():
-        order = orders.get(dims[0]) if len(dims) == 1 else None
-        if order is None and key in differing:
-            raise _other_coordinate(key, piece)
-        if not (order is None or is_count(wanted) or _alike(values[order], wanted, near)):
-            raise _other_coordinate(key, piece)
-    return orders
-
-
-def _can_order(values: np.ndarray, key: Hashable, layout: FieldLayout) -> bool:
-    """Whether a coordinate tells its cells apart. An axis may repeat its seam."""
-    along = [each.dims for each in layout.coords.values()].count(layout.coords[key].dims)
-    return along == 1 or len(set(as_text(values))) == len(values)
-
-
-def _alike(values: np.ndarray, wanted: np.ndarray, tolerance: float | None) -> bool:
-    if values.shape != wanted.shape or not {values.dtype.kind, wanted.dtype.kind} <= set("iuf"):
-        return np.array_equal(values, wanted) or as_text(values) == as_text(wanted)
-    if tolerance is None:
-        same = np.array_equal(values, wanted, equal_nan=True)
-        return same or (not values.ndim and np.allclose(values, wanted))
-    return not (abs(values - wanted) > tolerance).any()
-
-
-def _reordering(
-    values: np.ndarray,
-    wanted: np.ndarray,
-    key: Hashable,
-    piece: FilePart,
-    near: float | None = None,
-) -> Integers:
-    """The position among `values` of each wanted one."""
-    if np.array_equal(values, wanted):
-        return np.arange(len(wanted))
-    order = shared_positions(values, wanted, tolerance=near)[0]
-    if len(order) < len(wanted):
-        raise _other_coordinate(key, piece)
-    return order
-
-
-def _other_coordinate(key: Hashable, piece: FilePart) -> InputError:
-    return InputError(f"{key} in {piece.place} is not the same as in the files before it.")
 
 
 def _as_slice(positions: Integers) -> slice | Integers:

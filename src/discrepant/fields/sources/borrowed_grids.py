@@ -10,14 +10,15 @@ from discrepant.core.errors import InputError
 from discrepant.core.notes import Notes
 from discrepant.core.options import Field
 from discrepant.fields import cf
+from discrepant.fields.labels import as_text
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.sources.layouts import FieldLayout
-from discrepant.fields.space.grid_reading import cell_areas, read_grid, with_plain_places
+from discrepant.fields.space.grid_reading import cell_areas, read_grid
 from discrepant.fields.space.grids import Scattered, is_map
 from discrepant.fields.space.identities import by_names
 from discrepant.fields.space.masks import opened_field
+from discrepant.fields.space.places import with_plain_places
 from discrepant.fields.units import conversion, is_known
-from discrepant.fields.weights import as_text
 
 _CELLS = "the cells"
 

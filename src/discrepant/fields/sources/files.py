@@ -16,7 +16,8 @@ from discrepant.fields.sources.geometries import are_readings_of_a_map, readings
 from discrepant.fields.sources.headers import Header, read_headers, shown
 from discrepant.fields.sources.members import clash, find_members
 from discrepant.fields.sources.variables import choose_variables
-from discrepant.fields.times.stamps import Stamps, from_years
+from discrepant.fields.times.stamp_reading import from_years
+from discrepant.fields.times.stamps import Stamps
 from discrepant.io.gridded import GriddedSource, Origin, opened, origins
 
 

@@ -15,7 +15,7 @@ from discrepant.core.arrays import Booleans, Floats, Variable
 from discrepant.core.errors import InputError, listing
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
-from discrepant.fields.weights import as_text
+from discrepant.fields.labels import as_text
 from discrepant.io.missing import Missing
 
 _OF_QUALITY = re.compile(r"q[ac]\b|qc_|quality|qartod")

@@ -15,11 +15,11 @@ from discrepant.core.arrays import Variable
 from discrepant.core.errors import InputError, refuse_above
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.labels import as_text
 from discrepant.fields.options import MAX_CELLS, OBSERVATIONS
 from discrepant.fields.sources.gaps import as_reals, with_declared_gaps
 from discrepant.fields.sources.headers import Header, read_headers
-from discrepant.fields.times.stamps import stamps_from
-from discrepant.fields.weights import as_text
+from discrepant.fields.times.stamp_reading import stamps_from
 from discrepant.io.gridded import Origin, opened
 
 READINGS = "obs"

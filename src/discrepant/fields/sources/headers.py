@@ -16,7 +16,8 @@ from discrepant.fields.history import time_operators
 from discrepant.fields.sources.entries import Entry, read_entry
 from discrepant.fields.times.interpreting import timeline
 from discrepant.fields.times.seasons import Season, season_in
-from discrepant.fields.times.stamps import Stamps, read_stamps
+from discrepant.fields.times.stamp_reading import read_stamps
+from discrepant.fields.times.stamps import Stamps
 from discrepant.fields.times.timelines import Cycle, Mean
 from discrepant.io.gridded import Origin, opened
 

@@ -13,11 +13,12 @@ from discrepant.core.errors import InputError, listing
 from discrepant.core.names import Texts, texts
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.labels import as_text, shared_positions
 from discrepant.fields.options import OBSERVATIONS
-from discrepant.fields.space.grid_reading import coordinate_name, read_grid, with_plain_places
+from discrepant.fields.space.grid_reading import read_grid
 from discrepant.fields.space.grids import Grid, Scattered, cell_count
+from discrepant.fields.space.places import coordinate_name, with_plain_places
 from discrepant.fields.space.vertical import Vertical, read_verticals
-from discrepant.fields.weights import as_text, shared_positions
 
 
 @dataclass(frozen=True, eq=False)

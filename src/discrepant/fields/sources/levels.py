@@ -7,10 +7,10 @@ import numpy as np
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.labels import shared_positions
 from discrepant.fields.sources.layouts import FieldLayout, shown_labels
 from discrepant.fields.space.interpolation import GIVEN, Interpolation
 from discrepant.fields.space.vertical import Vertical
-from discrepant.fields.weights import shared_positions
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,9 +13,9 @@ from discrepant.core.errors import InputError, counted, listing, refuse_above, u
 from discrepant.core.notes import Notes
 from discrepant.core.paths import WORD_BREAKS, distinct_names
 from discrepant.fields import cf
+from discrepant.fields.labels import as_text
 from discrepant.fields.options import MAX_MEMBERS
 from discrepant.fields.sources.headers import Header
-from discrepant.fields.weights import as_text
 
 ONE_RUN = ""
 """As the member dimension: the files may be a single run, which needs none."""

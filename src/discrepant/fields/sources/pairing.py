@@ -10,13 +10,13 @@ from discrepant.core.arrays import Integers, Variable
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
 from discrepant.fields import cf
+from discrepant.fields.labels import as_text, is_count, shared_positions
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.sources.layouts import FieldLayout, shown_labels
 from discrepant.fields.sources.levels import level_pair
 from discrepant.fields.space.identities import Match, by_names, by_numbers
 from discrepant.fields.space.interpolation import Interpolation
 from discrepant.fields.units import conversion, measures
-from discrepant.fields.weights import as_text, is_count, shared_positions
 
 _NEAR_THE_SURFACE = 10.0  # metres, within which a model's screen or top layer stands for another
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from discrepant.core.arrays import Floats, Integers
 from discrepant.fields.cf import SAME_PLACE, Direction
-from discrepant.fields.weights import Weights, overlaps, picking, scaled, shared_positions
+from discrepant.fields.labels import shared_positions
+from discrepant.fields.weights import Weights, overlaps, picking, scaled
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ import numpy as np
 
 from discrepant.core.arrays import Integers, Variable
 from discrepant.fields import cf
+from discrepant.fields.labels import as_text, shared_positions
 from discrepant.fields.units import conversion
-from discrepant.fields.weights import as_text, shared_positions
 
 type Coordinates = Mapping[Hashable, Variable]
 """Along one dimension."""

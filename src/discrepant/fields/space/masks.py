@@ -15,9 +15,10 @@ from discrepant.core.notes import Notes
 from discrepant.core.options import Field
 from discrepant.core.paths import expanded
 from discrepant.fields import cf
+from discrepant.fields.labels import as_text
 from discrepant.fields.space.grid_reading import read_grid
 from discrepant.fields.space.grids import Grid, Rectilinear, cell_count, is_map
-from discrepant.fields.weights import Weights, as_text
+from discrepant.fields.weights import Weights
 from discrepant.io.gridded import UNNAMED, opened, origins
 
 MAX_REGIONS = 2_000

@@ -9,13 +9,14 @@ from scipy import sparse
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, counted
 from discrepant.core.notes import Notes
+from discrepant.fields.labels import shared_positions
 from discrepant.fields.options import ENSEMBLE, OBSERVATIONS
 from discrepant.fields.times.calendars import span_text
 from discrepant.fields.times.plan import WHOLE, TimePlan, no_common_period, shared_by_members
 from discrepant.fields.times.stamps import Stamps
 from discrepant.fields.times.timelines import Mean, Series, Span, Timeline
 from discrepant.fields.units import conversion
-from discrepant.fields.weights import Weights, picking, shared_positions
+from discrepant.fields.weights import Weights, picking
 
 _SECOND = 1 / 86_400 / 32  # as a difference of dates
 _ROUNDING = 180 * _SECOND  # of a century of days in single precision
