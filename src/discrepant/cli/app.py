@@ -5,6 +5,7 @@ import sys
 import warnings
 from concurrent.futures import BrokenExecutor
 from typing import Annotated, Any
+lazy from importlib.metadata import version
 
 import typer
 from typer.core import TyperGroup
@@ -54,8 +55,6 @@ app = typer.Typer(
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         typer.echo(f"discrepant {version('discrepant')}")
         raise typer.Exit
 

@@ -17,6 +17,7 @@ from discrepant.cli.comparison import (
     EnsembleArgument,
     LevelOption,
     NextRunsOption,
+    ObservationsOption,
     ParametersOption,
     RangesOption,
     with_comparison_options,
@@ -37,7 +38,7 @@ _STRUCTURAL = "Learn each discrepancy; also set aside what check drops; or assum
 def calibrate(
     ensemble: EnsembleArgument,
     *,
-    observations: Annotated[list[str] | None, option("--obs", "FILE", "The observations.")] = None,
+    observations: ObservationsOption = None,
     design: DesignOption = None,
     parameters: ParametersOption = None,
     ranges: RangesOption = None,

@@ -9,15 +9,16 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy from distributed import Client
 
 from discrepant.core.errors import InputError
 from discrepant.core.text import printable
-
-if TYPE_CHECKING:
-    from discrepant.core.result import Result
+lazy from discrepant.core.result import Result
+lazy from discrepant.report.terminal import show
+lazy from discrepant.store.folder import REPORT, check_folder
 
 
 def option(flag: str, metavar: str, help: str) -> Any:
@@ -45,11 +46,8 @@ def run_analysis(
     analysis: Callable[[], Result], *, out: Path | None, as_json: bool, scheduler: str | None
 ) -> None:
     """Run an analysis, save its result if asked, and print it."""
-    from discrepant.report.terminal import show
 
     if out is not None:
-        from discrepant.store.folder import REPORT, check_folder
-
         check_folder(out)  # a refusal is cheap now and dear after an hour's work
     with _printing_to_stderr(), _cluster(scheduler):
         result = replace(analysis(), command=command_line())
@@ -105,7 +103,6 @@ def _printing_to_stderr() -> Iterator[None]:
 def _cluster(address: str | None) -> AbstractContextManager[Any]:
     if address is None:
         return nullcontext()
-    from distributed import Client
 
     try:
         return Client(address, timeout=_CONNECT_SECONDS)

@@ -19,6 +19,7 @@ EnsembleArgument = Annotated[
         help="A table with a row a member; or NetCDF or Zarr, in one file or a file a member.",
     ),
 ]
+ObservationsOption = Annotated[list[str] | None, option("--obs", "FILE", "The observations.")]
 LevelOption = Annotated[float, option("--level", "P", "The chance of a false rejection.")]
 DesignOption = Annotated[
     str | None, option("--design", "FILE", "The members' settings. Default: in the ensemble.")

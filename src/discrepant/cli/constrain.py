@@ -17,6 +17,7 @@ from discrepant.cli.comparison import (
     EnsembleArgument,
     LevelOption,
     NextRunsOption,
+    ObservationsOption,
     ParametersOption,
     RangesOption,
     with_comparison_options,
@@ -30,7 +31,7 @@ lazy from discrepant.calibration.matching import api
 def constrain(
     ensemble: EnsembleArgument,
     *,
-    observations: Annotated[list[str] | None, option("--obs", "FILE", "The observations.")] = None,
+    observations: ObservationsOption = None,
     design: DesignOption = None,
     parameters: ParametersOption = None,
     ranges: RangesOption = None,

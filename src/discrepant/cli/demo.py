@@ -7,6 +7,10 @@ from typing import Annotated
 import typer
 
 from discrepant.cli.common import JsonOption, SeedOption, command_line, option, print_json, tell
+lazy from discrepant.core.seeds import seed_number
+lazy from discrepant.examples.demo import DEMONSTRATIONS
+lazy from discrepant.report.terminal import show
+lazy from discrepant.store.folder import REPORT, check_folder
 
 
 def demo(
@@ -17,10 +21,6 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """Find the flaws planted in two small simulators, and calibrate one in spite of its flaw."""
-    from discrepant.core.seeds import seed_number
-    from discrepant.examples.demo import DEMONSTRATIONS
-    from discrepant.report.terminal import show
-    from discrepant.store.folder import REPORT, check_folder
 
     if out is not None:
         for verb in DEMONSTRATIONS:

@@ -7,6 +7,8 @@ import typer
 
 from discrepant.cli.common import SeedOption, option, print_json, tell
 from discrepant.core.errors import counted
+lazy from discrepant.calibration.parameters import designs
+lazy from discrepant.store.csv import csv_text, write_csv
 
 
 def design(
@@ -39,8 +41,6 @@ def design(
 
     Without --out, the design is printed as CSV.
     """
-    from discrepant.calibration.parameters import designs
-    from discrepant.store.csv import csv_text, write_csv
 
     table = designs.design(
         parameters, runs=runs, batches=batches, one_at_a_time=one_at_a_time, seed=seed

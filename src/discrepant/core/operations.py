@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
+lazy import xarray as xr
 
 ARITHMETIC: dict[type, np.ufunc] = {
     ast.Add: np.add,
@@ -75,8 +76,6 @@ def _like(value: Any, other: Any) -> Any:
 def _where(condition: Any, if_true: Any, if_false: Any) -> Any:
     arguments = as_truth(condition), as_number(if_true), as_number(if_false)
     if any(hasattr(argument, "dims") for argument in arguments):
-        import xarray as xr  # already loaded, since an argument is one of its objects
-
         return xr.where(*arguments)
     return np.where(*arguments)
 

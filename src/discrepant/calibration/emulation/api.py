@@ -1,10 +1,11 @@
 """`emulate`: a quick stand-in for a simulator, learnt from its runs."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from discrepant.calibration.emulation import skill
 from discrepant.calibration.emulation.complete import complete_runs
@@ -22,9 +23,7 @@ from discrepant.gp.emulator_field import FieldEmulator, FieldPredictor, check_fi
 from discrepant.io.joining import join
 from discrepant.io.missing import Missing, MissingOption
 from discrepant.io.tables import TableSource
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from discrepant.figures import emulator_validation
 
 
 class Prediction(NamedTuple):
@@ -73,7 +72,6 @@ class Emulator:
 
     def plot(self) -> Figure:
         """Draw the leave-one-out predictions against the runs, for the hardest outputs."""
-        from discrepant.figures import emulator_validation
 
         hardest = self.outputs["skill"].dropna().nsmallest(12).index
         return emulator_validation(self, outputs=hardest)[0].figure

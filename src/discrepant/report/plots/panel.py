@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+lazy import matplotlib.pyplot as plt  # picks a window system, which a report has no use for
 
 from discrepant.core.errors import InputError, counted, refuse_above, unknown_name
 from discrepant.core.names import texts
@@ -90,7 +91,6 @@ def draw_all(panels: Sequence[Panel], axes: SomeAxes) -> np.ndarray:
 
 
 def _new_axes(panels: Sequence[Panel]) -> np.ndarray:
-    import matplotlib.pyplot as plt  # picks a window system, which a report has no use for
 
     width, height = max(p.width for p in panels), max(p.height for p in panels)
     in_one_row = len(panels) * width <= 11
