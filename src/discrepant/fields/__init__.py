@@ -2,5 +2,5 @@
 
 `match` reads headers, `planning` settles every mean as sparse weights, and `streaming` applies them
 to a block of one member at a time: units, stations and levels, then time, regridding, the shared
-mask, and regions.
+cover, and regions.
 """

@@ -67,9 +67,8 @@ def _unragged(dataset: xr.Dataset) -> xr.Dataset:
                 numbers = np.repeat(np.arange(len(numbers)), np.maximum(numbers, 0))
             else:
                 owners, rows = variable.attrs[mark], variable.dims[0]
-            if len(numbers) > dataset.sizes.get(rows, 0) or numbers.max(
-                initial=0
-            ) >= dataset.sizes.get(owners, 0):
+            owned = (numbers >= 0) & (numbers < dataset.sizes.get(owners, 0))
+            if len(numbers) > dataset.sizes.get(rows, 0) or not owned.all():
                 raise InputError(f"{name} does not fit the ragged array that it describes.")
             dataset = dataset.isel({rows: slice(len(numbers))})
             for key in [key for key, each in dataset.variables.items() if owners in each.dims]:
