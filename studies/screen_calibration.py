@@ -23,7 +23,7 @@ from studies._common import print_table, replicate
 from studies._prior import INPUTS, design, draw, prior_of
 from studies._screening import PRECISION
 
-ROWS, DATA_SETS, CONTROL_DATA_SETS = 24, 300, 60
+ROWS, DATA_SETS, CONTROL_DATA_SETS = 24, 200, 30
 FLOOR = -1.0
 KEPT, BINS = 19, 5
 QUANTITIES = [

@@ -11,7 +11,7 @@ from studies._common import print_table, replicate
 from studies._designs import CORRELATED, INDEPENDENT, Trial
 from studies._screening import MAX_DRAWS, PRECISION
 
-RIGHT, WRONG = 100, 60
+RIGHT, WRONG = 60, 20
 FLAW = 3.0
 
 

@@ -13,7 +13,7 @@ from discrepant.examples.screening_cases import CASES, Case
 from studies._common import OUTPUT, print_table, replicate
 from studies._screening import MAX_DRAWS, PRECISION, inclusions, screen_case
 
-REPLICATIONS, PUBLISHED_REPLICATIONS, DAYS = 40, 10, 20
+REPLICATIONS, PUBLISHED_REPLICATIONS, DAYS = 20, 10, 20
 SCENARIOS = "five-spurious-input", "five-wrong-input", "five-forgotten-input"
 
 Flags = list[tuple[Case, pd.DataFrame]]

@@ -5,8 +5,9 @@ from scipy.linalg.lapack import dpotrs
 
 from discrepant.core.arrays import Floats
 from discrepant.screening.inference.linearisation import LinearFit, curved, straightened
-from discrepant.screening.inference.proposal import Proposal, log_student, student_scales
+from discrepant.screening.inference.proposal import Proposal
 from discrepant.screening.inference.rows import draw_labels, draw_readings, grade_chances
+from discrepant.screening.inference.student import log_student, student_scales
 from discrepant.screening.model.posterior import Posterior
 from discrepant.screening.model.priors import OUTLIER_SHARE
 from discrepant.screening.model.unknowns import INFLATIONS, OFFSET, OUTLIERS, States

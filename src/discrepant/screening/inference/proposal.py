@@ -1,32 +1,36 @@
 """An independence proposal for every unknown: a mixture with a component at each mode.
 
 A component keeps its mode's switches on and draws their coordinates about the mode. Now and then it
-turns on others too, so that the mixture covers every set of switches.
+turns on others too, so that the mixture covers every set of switches. A faint or rough discrepancy
+has mass but no mode, so defensive components (Hesterberg, 1995) go looking for one.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from scipy.special import gammaln, softmax
+from scipy.special import softmax
 
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.screening.inference.laplace import Mode
 from discrepant.screening.inference.linearisation import Tangent
 from discrepant.screening.inference.rows import draw_labels
+from discrepant.screening.inference.student import Births, log_student, student_scales
 from discrepant.screening.model.posterior import Posterior
-from discrepant.screening.model.priors import Prior
+from discrepant.screening.model.priors import LOG_RATE, Prior
 from discrepant.screening.model.unknowns import (
     INFLATIONS,
     OFFSET,
     SERIAL_RANGE,
     SIGNAL_VARIANCE,
+    UNEVEN,
+    VARIANCES,
     WHITE_VARIANCE,
     States,
 )
 
 _MOST_COMPONENTS = 40
 _EXTRA_SWITCHES = 0.2  # a draw, on average
+_DEFENDED, _DEFENSIVE_INPUTS = 3, 1.7  # components; inputs that a draw turns on
 _FEWEST_DRAWS = 12
 _MOST_HOLDS, _LONG_HOLD = 5, 14
 
@@ -42,24 +46,8 @@ class Component:
     tangent: Tangent
     grade_chances: Floats | None
     """(row, grade). With None there are no outliers."""
-
-
-def log_student(squares: Floats, size: Any) -> Floats:
-    """The log density of a standard multivariate Student's t, from a point's squared length."""
-    freedom = _freedom(size)
-    constant = gammaln((freedom + size) / 2) - gammaln(freedom / 2)
-    constant -= size / 2 * np.log(freedom * np.pi)
-    return constant - (freedom + size) / 2 * np.log1p(squares / freedom)
-
-
-def student_scales(size: Any, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-    """What turns standard normal vectors of this size into those."""
-    return np.sqrt(_freedom(size) / rng.chisquare(_freedom(size), shape))
-
-
-def _freedom(size: Any) -> Any:
-    """A proposal needs heavier tails than its target, but in many dimensions they cost dearly."""
-    return 3 + size / 2
+    defensive: bool = False
+    """Whether it turns on inputs freely, with coordinates nearly as vague as their prior."""
 
 
 class Proposal:
@@ -81,8 +69,13 @@ class Proposal:
 
         share = self.weights @ self._on
         extra = _EXTRA_SWITCHES * (1 / max(int(prior.free.sum()), 2) + share * (1 - share))
-        self._extra = np.where(prior.free, extra, 1e-300)
-        self._birth_centres, self._birth_sizes = self._births()
+        self._defensive = np.array([each.defensive for each in components])
+        self._extra = np.tile(extra, (len(components), 1))
+        inputs = prior.layout.inputs
+        self._extra[self._defensive, inputs] = min(0.7, _DEFENSIVE_INPUTS / inputs.stop)
+        self._extra[self._defensive, UNEVEN] = 0.2
+        self._extra[:, ~prior.free] = 1e-300
+        self._births, self._vague = self._birth_distributions()
 
         modes = [each.mode for each in components]
         self.tangents = Tangent(
@@ -112,6 +105,8 @@ class Proposal:
             for weight, mode in zip(weights, modes, strict=True)
             if weight > 1e-4
         ]
+        if not prior.live(prior.simplest)[SIGNAL_VARIANCE]:
+            components += [_defensive(prior, each) for each in components[:_DEFENDED]]
         return cls(prior, components)
 
     def refitted(self, draws: States, posterior: Posterior) -> Proposal:
@@ -153,7 +148,7 @@ class Proposal:
                     replace(parent, weight=0.02, centre=state.positions[0], tangent=tangent)
                 )
 
-        weights = 0.3 * self.weights + 0.7 * left
+        weights = np.where(self._defensive, self.weights, 0.3 * self.weights + 0.7 * left)
         kept = [replace(each, weight=w) for each, w in zip(self.components, weights, strict=True)]
         ranked = sorted(learnt + kept, key=lambda each: -each.weight)
         return Proposal(self.prior, ranked[:_MOST_COMPONENTS])
@@ -162,21 +157,26 @@ class Proposal:
         """A component with further switches on."""
         parent, live = self.components[label], self.prior.live(on)
         both = self._live[label] & live
-        covariance = np.diag(self._birth_sizes[live] ** 2)
+        covariance = np.diag(self._births.sizes[live] ** 2)
         inherited = parent.covariance[np.ix_(*[both[self._live[label]]] * 2)]
         covariance[np.ix_(both[live], both[live])] = inherited
-        centre = np.where(both, parent.centre, self._birth_centres)
-        return replace(parent, on=on, centre=centre, covariance=covariance)
+        centre = np.where(both, parent.centre, self._births.centres)
+        return replace(parent, on=on, centre=centre, covariance=covariance, defensive=False)
 
     def draw(self, labels: Integers, rng: np.random.Generator) -> tuple[Booleans, Floats]:
         """Switches and positions, from these components."""
-        on = self._on[labels] | (rng.random((len(labels), len(self._extra))) < self._extra)
-        on[:, OFFSET] &= ~self.prior.layout.has_discrepancy(on)
+        on = self._on[labels] | (rng.random(self._extra[labels].shape) < self._extra[labels])
+        flawed = self.prior.layout.has_discrepancy(on)
+        on[:, OFFSET] &= ~flawed
+        on[:, UNEVEN] &= flawed
         white = rng.standard_normal((len(labels), len(self._used)))
         white *= student_scales(self._live[labels].sum(axis=1), labels.shape, rng)[:, None]
         about = self._centres[labels]
         about[:, self._used] += np.matvec(self._roots[labels], white)
-        return on, np.where(self._live[labels], about, self.newborn(len(labels), rng))
+        born = (each.draw(len(labels), rng) for each in (self._vague, self._births))
+        return on, np.where(
+            self._live[labels], about, np.where(self._defensive[labels, None], *born)
+        )
 
     def draw_grades(self, labels: Integers, rng: np.random.Generator) -> Integers:
         grades = np.zeros((len(labels), self.tangents.predicted.shape[1]), np.int8)
@@ -187,12 +187,10 @@ class Proposal:
 
     def newborn(self, count: int, rng: np.random.Generator) -> Floats:
         """Values for coordinates that have just come to matter."""
-        white = rng.standard_t(_freedom(1), (count, len(self._birth_sizes)))
-        return self._birth_centres + self._birth_sizes * white
+        return self._births.draw(count, rng)
 
     def log_newborn(self, positions: Floats) -> Floats:
-        white = (positions - self._birth_centres) / self._birth_sizes
-        return log_student(white**2, 1) - np.log(self._birth_sizes)
+        return self._births.log_density(positions)
 
     def nearest(self, on: Booleans) -> Integers:
         """The component whose switches are most like these."""
@@ -201,8 +199,8 @@ class Proposal:
     def steps(self, on: Booleans, rng: np.random.Generator) -> Floats:
         """Steps of a random walk. They depend on `on` alone, so they are symmetric."""
         labels = self.nearest(on)
-        white = rng.standard_normal((len(on), len(self._birth_sizes)))
-        steps = white * self._birth_sizes
+        white = rng.standard_normal((len(on), len(self._births.sizes)))
+        steps = white * self._births.sizes
         shaped = np.matvec(self._roots[labels], white[:, self._used])
         steps[:, self._used] = np.where(
             self._live[labels][:, self._used], shaped, steps[:, self._used]
@@ -215,10 +213,14 @@ class Proposal:
         gaps = (positions[:, self._used] - self._centres[:, None, self._used]) @ self._whiteners.mT
         about = log_student(np.matvec(gaps**2, self._live[:, self._used]).T, self._live.sum(axis=1))
         about -= self._log_roots
-        born = (self.log_newborn(positions) * live) @ ~self._live.T
-        counted = np.ones_like(on)
-        counted[:, OFFSET] = ~self.prior.layout.has_discrepancy(on)
-        extras = np.log(np.where(on, self._extra, 1 - self._extra)) * counted @ ~self._on.T
+        each = (self._vague, self._births)
+        born = np.where(
+            self._defensive, *((e.log_density(positions) * live) @ ~self._live.T for e in each)
+        )
+        counted, flawed = np.ones_like(on), self.prior.layout.has_discrepancy(on)
+        counted[:, OFFSET], counted[:, UNEVEN] = ~flawed, flawed
+        extras = (on & counted) @ (np.log(self._extra) * ~self._on).T
+        extras += (~on & counted) @ (np.log1p(-self._extra) * ~self._on).T
         lacking = (~on & counted) @ self._on.T
         return np.where(lacking, -np.inf, about + born + extras) + self.log_others(states)
 
@@ -236,8 +238,8 @@ class Proposal:
         gaps = (scores[:, None] - self._mode_scores) / self._mode_spreads
         return -3 * np.log1p(np.vecdot(gaps, gaps) / (9 * scores.shape[1] + 1))
 
-    def _births(self) -> tuple[Floats, Floats]:
-        """Each coordinate's centre and size among the components that have it, or else vague."""
+    def _birth_distributions(self) -> tuple[Births, Births]:
+        """Each coordinate as it is among the components that have it; and as vague as can be."""
         inputs, white = self.prior.layout.inputs, self.weights @ self._centres[:, WHITE_VARIANCE]
         vague, sizes = np.zeros(self._live.shape[1]), np.full(self._live.shape[1], 0.15)
         vague[inputs], sizes[inputs] = -2.5, 2.5
@@ -248,11 +250,19 @@ class Proposal:
         variances = np.zeros(self._live.shape)
         variances[:, self._used] = np.vecdot(self._roots, self._roots)
         weights = np.vstack(
-            [self._live * np.sqrt(self.weights)[:, None], np.full_like(vague, 3e-3)]
+            [
+                self._live * np.sqrt(self.weights * ~self._defensive)[:, None],
+                np.full_like(vague, 3e-3),
+            ]
         )
         centres, variances = np.vstack([self._centres, vague]), np.vstack([variances, sizes**2])
         centre = np.average(centres, axis=0, weights=weights)
-        return centre, np.sqrt(np.average(variances + (centres - centre) ** 2, 0, weights))
+        seen = Births(centre, np.sqrt(np.average(variances + (centres - centre) ** 2, 0, weights)))
+        vague[inputs], sizes[inputs] = LOG_RATE[0], 0.8 * LOG_RATE[1]
+        sizes[self.prior.layout.envelopes] = 2.0
+        total = self.weights @ (np.exp(self._centres[:, VARIANCES]) * self._live[:, VARIANCES])
+        vague[SIGNAL_VARIANCE], sizes[SIGNAL_VARIANCE] = np.log(total.sum()) + 0.2, 0.9
+        return seen, Births(vague, sizes)
 
 
 def _regraded(component: Component, grades: Integers, trust: float) -> Component:
@@ -263,3 +273,18 @@ def _regraded(component: Component, grades: Integers, trust: float) -> Component
     before = each == 0 if component.grade_chances is None else component.grade_chances
     seen = (grades[..., None] == each).mean(axis=0)
     return replace(component, grade_chances=trust * seen + (1 - trust) * before)
+
+
+def _defensive(prior: Prior, component: Component) -> Component:
+    """A discrepancy that comes to a mode without one takes over some of its noise."""
+    if prior.layout.has_discrepancy(component.on):
+        return replace(component, weight=0.1 * component.weight, defensive=True)
+    live, shift = prior.live(component.on), np.zeros(len(component.centre))
+    shift[VARIANCES] = 0.8
+    return replace(
+        component,
+        weight=0.7 * component.weight,
+        centre=component.centre - shift,
+        covariance=component.covariance + np.outer(shift[live], shift[live]),
+        defensive=True,
+    )
