@@ -31,13 +31,14 @@ from discrepant.examples import precipitation
 from studies._common import DATA, print_table
 
 E3SM = DATA / "e3sm-v2-ppe" / "lat_plev_10yr_24x48_DJF.nc"
-REPLICATIONS, FEWER, FEWEST = 100, 20, 10
+REPLICATIONS, FEW = 100, 10
 METHODS = "calibrate", "no flaw", "Gaussian", "constrain"
 WIDESPREAD = "a wet storm track", "a second rain belt", "all rain 10% more"
 MEMBERS = 60
 SHAPE = 18, 24
 ERROR = {"table": 0.03, "map": 0.1}
-LOCAL_SIZES = 0.5, 1, 2, 5
+LOCAL = {f"local, {size} spreads": size for size in (0.5, 1, 2, 5)}
+LOCAL_IN_TURN = [list(LOCAL)[at] for at in (0, 2, 1, 3)]
 HELD_OUT_EVERY = 5
 
 
@@ -149,8 +150,8 @@ def realities(
         in_season = runs.season == rng.choice(runs.season)
         place = in_season * np.exp(-0.5 * ((north / 11) ** 2 + (east / 40) ** 2))
     yield "none", shaped(right)
-    for size in LOCAL_SIZES:
-        yield f"local, {size} spreads", shaped(right) + size * rng.choice([-1, 1]) * spread * place
+    for flaw, size in LOCAL.items():
+        yield flaw, shaped(right) + size * rng.choice([-1, 1]) * spread * place
     stormy = right + np.exp(-0.5 * ((right.lat + 45) / 11) ** 2).drop_attrs()
     yield from zip(WIDESPREAD, map(shaped, (stormy, belt, 1.1 * right)), strict=True)
 
@@ -200,11 +201,13 @@ def e3sm() -> Iterator[Replication]:
         yield Replication(ensemble, truth, {"none": right, "tropics 2 K warmer": biased})
 
 
-def wanted(flaw: str, method: str) -> int:
-    """The number of replications."""
-    if method == "calibrate":
-        return FEWER if flaw in WIDESPREAD else REPLICATIONS
-    return {"no flaw": FEWER * (flaw == "none"), "Gaussian": FEWER, "constrain": FEWEST}[method]
+def wanted(flaw: str, method: str, number: int) -> bool:
+    """Each replication has the right model and one local flaw. The first few have more."""
+    if flaw in LOCAL and flaw != LOCAL_IN_TURN[number * len(LOCAL) // REPLICATIONS]:
+        return False
+    if method == "no flaw" and flaw != "none":
+        return False
+    return number < FEW or (method == "calibrate" and flaw not in WIDESPREAD)
 
 
 def report(title: str, outcomes: dict[tuple[str, str], list[Outcome]]) -> None:
@@ -224,7 +227,7 @@ def study(title: str, replications: Iterable[Replication]) -> None:
     outcomes = defaultdict(list)
     for number, replication in enumerate(replications):
         for case in itertools.product(replication.observations, METHODS):
-            if number < wanted(*case):
+            if wanted(*case, number):
                 outcomes[case].append(replication.outcome(*case, seed=number))
     report(title, outcomes)
 
