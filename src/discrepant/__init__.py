@@ -25,6 +25,7 @@ lazy from discrepant.screening.published.settings import Published
 lazy from discrepant.screening.repairs.repair import Repair
 lazy from discrepant.screening.results.compare import Comparison, compare
 lazy from discrepant.screening.results.grouped import GroupedScreenResult
+lazy from discrepant.screening.results.joint import JointScreenResult
 lazy from discrepant.screening.results.ranking import Ranking
 lazy from discrepant.screening.results.result import ScreenResult
 lazy from discrepant.store.folder import load
@@ -40,6 +41,7 @@ __all__ = [
     "Gaussian",
     "GroupedScreenResult",
     "InputError",
+    "JointScreenResult",
     "LogNormal",
     "Published",
     "Ranking",

@@ -22,16 +22,20 @@ def screen(
     data: Annotated[
         Path, typer.Argument(metavar="DATA", help="Field data: CSV, TSV, Excel or Parquet.")
     ],
-    observed: Annotated[str, option("--observed", "COLUMN", "The measurements.")],
+    observed: Annotated[
+        list[str],
+        option("--observed", "COLUMN", "The measurements. Repeat it for several outputs."),
+    ],
     inputs: Annotated[
         list[str] | None,
         option("--inputs", "A,B,C", "Default: every column but outputs, identifiers and times."),
     ] = None,
     predicted: Annotated[
-        str | None, option("--predicted", "COLUMN", "The model, as its predictions.")
+        list[str] | None, option("--predicted", "COLUMN", "The model, as its predictions.")
     ] = None,
     model: Annotated[
-        str | None, option("--model", "FORMULA", "The model, as a formula or FILE.py:FUNCTION.")
+        list[str] | None,
+        option("--model", "FORMULA", "The model, as a formula or FILE.py:FUNCTION."),
     ] = None,
     runs: Annotated[
         Path | None, option("--runs", "FILE", "The model, as a table of its runs.")
@@ -61,7 +65,7 @@ def screen(
         str | None, option("--by", "COLUMN", "Screen each group or day on its own.")
     ] = None,
     uncertainty: Annotated[
-        str | None, option("--uncertainty", "COLUMN", "Known errors, as standard deviations.")
+        list[str] | None, option("--uncertainty", "COLUMN", "Known errors, as standard deviations.")
     ] = None,
     noise: Annotated[
         list[str] | None,
@@ -73,8 +77,10 @@ def screen(
         ),
     ] = None,
     censored: Annotated[
-        str | None,
-        option("--censored", "LOW:HIGH", "The instrument's limits. Either may be left out."),
+        list[str] | None,
+        option(
+            "--censored", "[OUTPUT=]LOW:HIGH", "The instrument's limits. Either may be left out."
+        ),
     ] = None,
     missing: Annotated[
         list[str] | None, option("--missing", "[NAME=]CODE", "A code that stands for no value.")
@@ -105,6 +111,10 @@ def screen(
     max_draws: Annotated[
         int | None, option("--max-draws", "N", "The draws after which a chain gives up.")
     ] = None,
+    max_calls: Annotated[
+        float | None,
+        option("--max-calls", "N", "The most calls of a Python model. With inf, no surrogate."),
+    ] = None,
     scale_output: Annotated[
         bool, typer.Option("--scale-output", help="For pips and rdvs: scale the output to [0, 1].")
     ] = False,
@@ -126,7 +136,8 @@ def screen(
     """Find which inputs a model mishandles, and by how much.
 
     Give the model in one way: --predicted, --model or --runs. Wherever a column is asked for, a
-    formula of columns will do, such as 'N % 2' or 'hour(time)'.
+    formula of columns will do, such as 'N % 2' or 'hour(time)'. For several outputs, repeat
+    --predicted, --uncertainty or a formula's --model in their order.
     """
     from discrepant.screening import api
     from discrepant.screening.published.settings import Published
@@ -135,7 +146,7 @@ def screen(
         "inputs": None if inputs is None else split_names(inputs),
         "parameters": assignments(parameter, "--parameter"),
         "noise": None if noise is None else split_names(noise),
-        "censored": None if censored is None else _limits(censored),
+        "censored": None if censored is None else _censoring(censored),
         "missing": missing,
         "repair": repair or (),
         "categorical": split_names(categorical),
@@ -146,20 +157,21 @@ def screen(
     run_analysis(
         lambda: api.screen(
             data,
-            observed=observed,
-            predicted=predicted,
-            model=model,
+            observed=observed[0] if len(observed) == 1 else observed,
+            predicted=_one_or_all(predicted),
+            model=_one_or_all(model),
             runs=runs,
             ranges=ranges,
             where=_all_of(where),
             time=time,
             by=by,
-            uncertainty=uncertainty,
+            uncertainty=_one_or_all(uncertainty),
             method=method.lower(),
             threshold=threshold,
             precision=precision,
             min_draws=min_draws,
             max_draws=max_draws,
+            max_calls=max_calls,
             seed=seed,
             workers=workers,
             **arguments,
@@ -190,6 +202,16 @@ def _all_of(conditions: list[str] | None) -> str | None:
     if not conditions:
         return None
     return conditions[0] if len(conditions) == 1 else " and ".join(f"({c})" for c in conditions)
+
+
+def _one_or_all(texts: list[str] | None) -> str | list[str] | None:
+    return texts[0] if texts and len(texts) == 1 else texts
+
+
+def _censoring(texts: list[str]) -> Any:
+    if len(texts) == 1 and "=" not in texts[0]:
+        return _limits(texts[0])
+    return {name.strip(): _limits(ends) for name, _, ends in (t.rpartition("=") for t in texts)}
 
 
 def _limits(text: str) -> tuple[float | None, ...]:

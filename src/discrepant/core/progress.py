@@ -1,10 +1,18 @@
 """A progress bar on standard error, drawn only for a person who is watching."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    Progress,
+    TaskProgressColumn,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 
 
 @contextmanager
@@ -15,6 +23,10 @@ def progress_bar(label: str, *, show: bool = True) -> Iterator[Callable[[float],
         yield lambda share: None
         return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-    with Progress(*columns, TimeElapsedColumn(), console=console, transient=True) as bar:
+    left = TimeRemainingColumn(), TextColumn("left")
+    times = TimeElapsedColumn(), TextColumn("gone,"), *left
+    with Progress(
+        *columns, *times, console=console, transient=True, speed_estimate_period=math.inf
+    ) as bar:
         task = bar.add_task(label, total=1.0)
         yield lambda share: bar.update(task, completed=share)

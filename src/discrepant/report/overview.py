@@ -17,6 +17,7 @@ _MODULES = {
     "CheckResult": "check",
     "ScreenResult": "screen",
     "GroupedScreenResult": "grouped",
+    "JointScreenResult": "joint",
     "Comparison": "comparison",
     "Ranking": "ranking",
     "ConstrainResult": "constrain",

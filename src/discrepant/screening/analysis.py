@@ -1,16 +1,23 @@
 """One screening, from a table's rows to its result."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from discrepant.core.arrays import Floats
 from discrepant.core.notes import Notes
-from discrepant.screening.inference.landscape import survey
+from discrepant.screening.budget import budget
+from discrepant.screening.frugal import within_calls
+from discrepant.screening.inference.landscape import Landscape, survey
 from discrepant.screening.inference.sampler import Effort
 from discrepant.screening.inference.solution import Report, Solution, solve
 from discrepant.screening.mending import with_repairs
 from discrepant.screening.model.priors import DefaultPrior, default_inclusion
+from discrepant.screening.model.problem import ScreeningProblem
 from discrepant.screening.model.unknowns import OFFSET
-from discrepant.screening.posing.field_data import field_data
+from discrepant.screening.posing.field_data import FieldData, field_data
 from discrepant.screening.posing.pose import Posed, pose
 from discrepant.screening.posing.request import Options, Request
 from discrepant.screening.published.pips import FULL_MODEL_DRAWS, pips
@@ -34,45 +41,67 @@ def analyse(
     workers: int | None,
     report: Report = lambda share: None,
 ) -> ScreenResult:
-    data = field_data(frame, request, notes, ranked=options.method == "exact")
-    note_extrapolation(data.simulator, notes)
-    posed = pose(data, request, options, notes, rng)
-    problem, optima, settings = posed.problem, posed.optima, options.published
-    chances = np.array(
-        [request.prior_inclusion.get(n, _CHANCE[options.method]) for n in data.names]
-    )
-    effort = _effort(options, len(data.observed))
+    with budget(request, options, notes, workers, report) as (calls, report):
+        data = field_data(frame, request, notes, ranked=options.method == "exact", calls=calls)
+        note_extrapolation(data.simulator, notes)
+        posed = pose(data, request, options, notes, rng)
+        chances = chances_of(data, request, options)
+        optima, settings = posed.optima, options.published
 
-    if posed.fits_exactly:
-        solution = _exact_fit(posed, chances, rng)
-    elif options.method == "pips":
-        solution = pips(problem, chances, optima, effort, rng, report, settings=settings)
-    elif options.method == "rdvs":
-        solution = rdvs(
-            problem, chances, optima, effort, rng, report, settings=settings, workers=workers
+        def solved(problem: ScreeningProblem, effort: Effort) -> Solution:
+            if posed.fits_exactly:
+                landscape = survey(problem, prior_for(problem, posed, chances), optima, rng)
+                return exact_solution(landscape, rng)
+            if options.method == "pips":
+                return pips(problem, chances, optima, effort, rng, report, settings=settings)
+            if options.method == "rdvs":
+                return rdvs(
+                    problem,
+                    chances,
+                    optima,
+                    effort,
+                    rng,
+                    report,
+                    settings=settings,
+                    workers=workers,
+                )
+            return solve(problem, prior_for(problem, posed, chances), optima, effort, rng, report)
+
+        def infer(problems: Sequence[ScreeningProblem], *, brief: bool) -> list[Solution]:
+            return [solved(problems[0], effort_for(options, data, brief=brief))]
+
+        (solution,) = within_calls(infer, [posed], notes, rng)
+        found = findings(
+            data, request, options, posed, solution, notes=notes, rng=rng, workers=workers
         )
-    else:
-        outliers = "outliers" in posed.noise.allowed
-        prior = DefaultPrior(problem, default_inclusion(chances), outliers=outliers)
-        solution = solve(problem, prior, optima, effort, rng, report)
-    found = findings(data, request, options, posed, solution, notes=notes, rng=rng, workers=workers)
-    return with_repairs(found, data, request, problem.censored, rng)
+        found = with_repairs(found, data, request, posed.problem.censored, rng)
+    return replace(found, calls=None if calls is None else calls.made)
 
 
-def _exact_fit(posed: Posed, chances: np.ndarray, rng: np.random.Generator) -> Solution:
-    """Nothing is left to explain, so no input may be active. The last digit is the noise."""
-    prior = DefaultPrior(posed.problem, default_inclusion(chances), outliers=False)
-    prior.free[:OFFSET] = False
-    landscape = survey(posed.problem, prior, posed.optima, rng)
-    drawn = landscape.approximation(rng)
+def chances_of(data: FieldData, request: Request, options: Options) -> Floats:
+    return np.array([request.prior_inclusion.get(n, _CHANCE[options.method]) for n in data.names])
+
+
+def prior_for(problem: ScreeningProblem, posed: Posed, chances: Floats) -> DefaultPrior:
+    outliers = "outliers" in posed.noise.allowed
+    prior = DefaultPrior(problem, default_inclusion(chances), outliers=outliers)
+    if posed.fits_exactly:  # nothing is left to explain, and the last digit is the noise
+        prior.free[:OFFSET] = False
+    return prior
+
+
+def exact_solution(landscape: Landscape, rng: np.random.Generator) -> Solution:
+    drawn, inputs = landscape.approximation(rng), landscape.posterior.layout.inputs
     drawn = drawn._replace(diagnosis=drawn.diagnosis._replace(of_inputs=0.0))
-    return Solution(landscape, drawn, drawn.draws.on[..., : len(chances)] * 1.0, is_sampled=False)
+    return Solution(landscape, drawn, drawn.draws.on[..., inputs] * 1.0, is_sampled=False)
 
 
-def _effort(options: Options, rows: int) -> Effort:
+def effort_for(options: Options, data: FieldData, *, brief: bool) -> Effort:
     """The budget is counted in draws, not seconds, so that it cannot change the answer."""
+    rows = len(data.observed)
     cost = max(1.0, min(rows / 150, 2) ** 2, rows / 100)  # larger problems get fewer draws
     least = FULL_MODEL_DRAWS if options.method == "pips" else _LEAST_DRAWS
     least = options.min_draws or min(least, options.max_draws or least)
     most = options.max_draws or max(int(_MOST_DRAWS / cost), 2 * least)
+    most = min(most, 2 * least) if brief else most
     return Effort(precision=options.precision, least_draws=least, most_draws=max(least, most))

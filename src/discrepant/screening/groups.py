@@ -1,6 +1,8 @@
 """One screening for each day or group."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,10 +13,12 @@ from discrepant.core.executor import run_tasks
 from discrepant.core.notes import Notes
 from discrepant.io.quantities import Quantity, is_missing
 from discrepant.screening.analysis import analyse
+from discrepant.screening.budget import fewest_calls
 from discrepant.screening.posing.request import Options, Request, described
 from discrepant.screening.results.grouped import GroupedScreenResult
 from discrepant.screening.results.result import ScreenResult
 from discrepant.screening.simulator.binding import bind
+from discrepant.screening.simulator.simulator import WITNESS_SCORES
 
 MAX_GROUPS = 2_000
 
@@ -36,7 +40,7 @@ def screen_groups(
     tasks = zip(parts.values(), rng.spawn(len(parts)), strict=True)
     largest = max(parts.values(), key=len).dropna(subset=list(request.model_columns.values()))
     witness = bind(request.model, request.parameters, request.model_columns, largest).witness()
-    screen_one = partial(_screen_group, request, options)
+    screen_one = partial(_screen_group, request, _shared(options, request, len(parts)))
     outcomes = run_tasks(screen_one, tasks, workers=workers, witness=witness)
     for done, (name, outcome) in enumerate(zip(parts, outcomes, strict=True), start=1):
         if isinstance(outcome, str):
@@ -58,6 +62,15 @@ def screen_groups(
         results=results,
         failed=failed,
     )
+
+
+def _shared(options: Options, request: Request, groups: int) -> Options:
+    """Each group has an equal share of the calls, less those of the witness."""
+    if options.max_calls is None or options.max_calls == math.inf or request.model.elementwise:
+        return options
+    if options.max_calls < (least := groups * fewest_calls(request) + len(WITNESS_SCORES)):
+        raise InputError(f"For {counted(groups, 'group')}, max_calls must be at least {least:,}.")
+    return replace(options, max_calls=(options.max_calls - len(WITNESS_SCORES)) // groups)
 
 
 def _screen_group(

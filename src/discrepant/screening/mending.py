@@ -18,6 +18,7 @@ from discrepant.screening.repairs.shapes import Shape
 from discrepant.screening.repairs.wording import worded
 from discrepant.screening.results.result import ScreenResult
 from discrepant.screening.results.verdict import ScreenOutcome, unresolved_groups
+from discrepant.screening.simulator.calls import OutOfCalls
 from discrepant.screening.simulator.mended import mended, output_name
 from discrepant.screening.summary.blocks import noise_blocks, noise_variances
 from discrepant.screening.summary.fit import Fit
@@ -39,7 +40,11 @@ def with_repairs(
         return result
     read, notes = np.flatnonzero(censored == 0), result.notes
     mending = _Mending(result, data, request, read)
-    repairs = tuple(map(mending.repair, select_offers(mending.problem(suspects), rng)))
+    try:
+        repairs = tuple(map(mending.repair, select_offers(mending.problem(suspects), rng)))
+    except OutOfCalls:
+        cut = "The search for a repair ran out of calls, so none is offered. Raise max_calls."
+        return replace(result, notes=(*notes, cut))
     if len(read) > SEARCH_ROWS:
         notes += (
             f"Repairs were sought, and their errors measured, on {SEARCH_ROWS:,} random rows.",

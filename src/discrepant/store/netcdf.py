@@ -13,7 +13,13 @@ from discrepant.store.layouts.calibrate import CALIBRATE
 from discrepant.store.layouts.check import CHECK
 from discrepant.store.layouts.common import ResultLayout
 from discrepant.store.layouts.constrain import CONSTRAIN
-from discrepant.store.layouts.screen import COMPARISON, GROUPED_SCREEN, RANKING, SCREEN
+from discrepant.store.layouts.screen import (
+    COMPARISON,
+    GROUPED_SCREEN,
+    JOINT_SCREEN,
+    RANKING,
+    SCREEN,
+)
 lazy from discrepant.store.format1.reading import read_format_1
 
 FORMAT = 2
@@ -23,6 +29,7 @@ LAYOUTS: list[ResultLayout[Any]] = [
     CALIBRATE,
     SCREEN,
     GROUPED_SCREEN,
+    JOINT_SCREEN,
     COMPARISON,
     RANKING,
 ]

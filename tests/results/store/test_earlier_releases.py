@@ -19,7 +19,7 @@ SAVED = [
     for name in zipfile.ZipFile(archive).namelist()
     if name.endswith(".nc")
 ]
-UNRELEASED = "calibrate", "repairs", "ranking"
+UNRELEASED = "calibrate", "repairs", "ranking", "outputs"
 """The kinds that no release has saved yet."""
 
 

@@ -164,7 +164,11 @@ def _facts(result: ScreenResult) -> list[Fact]:
         facts.append(Fact(number(error["corrected"], 2), "with the discrepancy corrected"))
     else:
         facts.append(Fact(number(result.noise["mean"], 2), "noise in the measurements"))
-    return [*facts, Fact(f"{result.rows_used:,}", "rows")]
+    return [*facts, Fact(f"{result.rows_used:,}", "rows"), *call_facts(result.calls)]
+
+
+def call_facts(calls: int | None) -> list[Fact]:
+    return [Fact(f"{calls:,}", "calls of the model")] if calls and calls > 1 else []
 
 
 def _steps(result: ScreenResult) -> Iterator[Step]:

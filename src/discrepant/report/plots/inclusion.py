@@ -26,6 +26,7 @@ from discrepant.report.plots.style import (
 )
 from discrepant.screening.results.compare import Comparison
 from discrepant.screening.results.grouped import GroupedScreenResult
+from discrepant.screening.results.joint import JointScreenResult
 from discrepant.screening.results.result import ScreenResult
 
 _MOST_ROWS = 60
@@ -48,8 +49,14 @@ def group_panel(result: GroupedScreenResult) -> Panel:
 
 
 def group_grid_panel(result: GroupedScreenResult) -> Panel:
-    draw = partial(_grid, result, _likeliest(result))
+    draw = partial(_grid, _likeliest(result), result.by, "group")
     return Panel("each group", draw, "half", group_panel(result).height)
+
+
+def output_grid_panel(result: JointScreenResult) -> Panel:
+    inclusion = _likeliest(result)
+    draw = partial(_grid, inclusion, "output", "output")
+    return Panel("each output", draw, "half", rows_height(inclusion.shape[1], 0.42) + 0.3)
 
 
 def comparison_panels(result: Comparison) -> list[Panel]:
@@ -62,7 +69,7 @@ def comparison_panels(result: Comparison) -> list[Panel]:
     ]
 
 
-def _likeliest(result: GroupedScreenResult) -> pd.DataFrame:
+def _likeliest(result: GroupedScreenResult | JointScreenResult) -> pd.DataFrame:
     inclusion = result.inclusion
     return inclusion[inclusion.mean().nlargest(_MOST_ROWS).index]
 
@@ -120,13 +127,13 @@ def _boxes(result: GroupedScreenResult, boxes: pd.DataFrame, ax: Axes) -> None:
     ax.set(xlim=(-0.02, 1.02), xlabel="inclusion probability", title="Over all groups")
 
 
-def _grid(result: GroupedScreenResult, inclusion: pd.DataFrame, ax: Axes) -> None:
+def _grid(inclusion: pd.DataFrame, by: str, kind: str, ax: Axes) -> None:
     image = ax.imshow(
         inclusion.T, cmap=CONCERN, vmin=0, vmax=1, aspect="auto", interpolation="none"
     )
     name_rows(ax, list(inclusion.columns), 20)
     name_columns(ax, list(inclusion.index), most=8)
-    ax.set(xlabel=label(result.by), title="In each group")
+    ax.set(xlabel=label(by), title=f"In each {kind}")
     colour_bar(ax, image, "probability")
 
 

@@ -1,6 +1,7 @@
 """The modes of a posterior, from which it is sampled or, with many rows, approximated."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,9 @@ from discrepant.screening.inference.sampler import CHAINS, Draws, Sample
 from discrepant.screening.inference.search import Search
 from discrepant.screening.inference.starts import starts, state_at
 from discrepant.screening.model.posterior import Posterior
-from discrepant.screening.model.priors import Prior
-from discrepant.screening.model.problem import ScreeningProblem
-from discrepant.screening.model.unknowns import OUTLIERS, States
+from discrepant.screening.model.priors import NOISE_FLOOR, Prior
+from discrepant.screening.model.problem import OtherOutputs, ScreeningProblem
+from discrepant.screening.model.unknowns import OUTLIERS, VARIANCES, States
 
 DENSE_ROWS = 400
 """Above this many rows the likelihood is the nearest-neighbour one."""
@@ -104,6 +105,25 @@ def survey(
         state.on[0, OUTLIERS] = False
         modes = _modes(posterior, [state], optima, rng, hold_rows=rows is later[-1])
     return Landscape(posterior, modes)
+
+
+def resurvey(
+    earlier: list[Landscape],
+    others: OtherOutputs,
+    optima: Optima,
+    far: Floats,
+    rng: np.random.Generator,
+) -> Landscape:
+    """Search again, in the light of other outputs, which alone would choose the scores `far`."""
+    last = earlier[-1].posterior
+    posterior = Posterior(replace(last.problem, others=others), last.prior, last.pairs.blocks)
+    begin = [landscape.modes[0].state for landscape in reversed(earlier)]
+    plain, *flawed = starts(posterior, Optima(far[None], far))
+    for state in flawed if len(earlier) == 1 else ():  # their variances are for the best fit
+        state.positions[0, VARIANCES] += np.log(posterior.residuals(plain).var() + NOISE_FLOOR)
+        begin.append(state)
+    hold_rows = len(last.problem.observed) > DENSE_ROWS
+    return Landscape(posterior, _modes(posterior, begin, optima, rng, hold_rows=hold_rows))
 
 
 def _modes(

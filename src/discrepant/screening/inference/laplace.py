@@ -141,6 +141,7 @@ def _refitted(
         return (
             posterior.offset_fit(at, factors).log_likelihood[0]
             + parameters.barrier(at.scores)[0][0]
+            + posterior.log_others(at.scores)[0]
         )
 
     linear = LinearFit(posterior, state, factors, tangent)

@@ -9,6 +9,7 @@ from scipy.stats import qmc
 
 from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError
+from discrepant.screening.simulator.calls import Calls
 from discrepant.screening.simulator.simulator import Simulator
 
 _MOST_POINTS, _MOST_STARTS, _WAVES, _ENOUGH_HITS = 512, 24, 5, 3
@@ -37,22 +38,19 @@ def find_optima(
     if not count:
         simulator.at(parameters.fixed)
         return Optima(np.empty((1, 0)), np.empty(0))
+    if simulator.calls is not None and simulator.calls.limit < np.inf:
+        return _frugal_optima(simulator, misfit_to(observed, censored), simulator.calls, rng)
     some = np.sort(rng.permutation(len(observed))[:_SEARCH_ROWS])
     rough, misfit = simulator.among(some), misfit_to(observed[some], censored[some])
     size = min(_MOST_POINTS, 32 * 2**count)
-    points = parameters.spread(qmc.Sobol(count, rng=rng).random(size))
-    predicted = rough(points)
-    working = ~np.isnan(predicted[:, 0])
-    if not working.any():
-        raise _failure(simulator, np.zeros(count))
-    points, predicted = points[working], predicted[working]
+    points, predicted = _scattered(rough, size, rng)
 
     # Waves of starts, until the best optimum has been reached often enough to trust it.
     order, starts = np.argsort(_squares(misfit(predicted))), min(_MOST_STARTS, 4 * count)
     ends: Floats = np.empty((0, count))
     costs: Floats = np.empty(0)
     for wave in np.split(order, range(starts, len(order), starts))[:_WAVES]:
-        reached, cost = _descend(rough, misfit, points[wave], predicted[wave])
+        reached, cost = descend(rough, misfit, points[wave], predicted[wave])
         ends, costs = np.r_[ends, reached], np.r_[costs, cost]
         if np.count_nonzero(costs <= 1.01 * costs.min()) >= _ENOUGH_HITS:
             break
@@ -60,13 +58,46 @@ def find_optima(
     candidates = _distinct(rough, misfit, ends)
     polished = np.array([local_optimum(simulator, whole, start) for start in candidates])
     scores = _distinct(simulator, whole, polished)
+    tried = np.r_[scores[:1], points[np.argsort(_squares(_centred(misfit)(predicted)))[:3]]]
+    ends, costs = descend(rough, _centred(misfit), tried, rough(tried))
+    return Optima(scores, local_optimum(simulator, _centred(whole), ends[costs.argmin()]))
 
-    def centred(of: Misfit) -> Misfit:
-        return lambda values: (gaps := of(values)) - gaps.mean(axis=-1, keepdims=True)
 
-    tried = np.r_[scores[:1], points[np.argsort(_squares(centred(misfit)(predicted)))[:3]]]
-    ends, costs = _descend(rough, centred(misfit), tried, rough(tried))
-    return Optima(scores, local_optimum(simulator, centred(whole), ends[costs.argmin()]))
+def _frugal_optima(
+    simulator: Simulator, misfit: Misfit, calls: Calls, rng: np.random.Generator
+) -> Optima:
+    """In about half of the calls, by successive halving (Jamieson and Talwalkar, 2016): many
+    starts take a few steps, and the better half of them a few more."""
+    step, allowance = len(simulator.parameters.calibrated) + 1, calls.left / 2
+    size = min(_MOST_POINTS, 2 ** int(np.log2(allowance / 3)))
+    scores, predicted = _scattered(simulator, size, rng)
+    starts = int(np.clip((allowance - size) / (8 * step), 1, _MOST_STARTS))
+    costs, last = _squares(misfit(predicted)), calls.made + allowance - size
+    for kept, steps in (starts, 3), (-(-starts // 2), 4), (-(-starts // 4), _DESCENT_STEPS):
+        best = np.argsort(costs)[:kept]
+        steps = min(steps, max(2, int((last - calls.made) / (kept * step))))
+        scores[best], costs[best] = descend(
+            simulator, misfit, scores[best], simulator(scores[best]), steps
+        )
+    scores = _distinct(simulator, misfit, scores[best])
+    steps = int(np.clip(calls.left / (12 * step), 1, _DESCENT_STEPS))
+    shifted = descend(simulator, _centred(misfit), scores[:1], simulator(scores[:1]), steps)[0]
+    return Optima(scores, shifted[0])
+
+
+def _scattered(simulator: Simulator, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Settings spread over the priors, less those that fail, and the output at each."""
+    count = len(simulator.parameters.calibrated)
+    points = simulator.parameters.spread(qmc.Sobol(count, rng=rng).random(size))
+    predicted = simulator(points)
+    working = ~np.isnan(predicted[:, 0])
+    if not working.any():
+        raise _failure(simulator, np.zeros(count))
+    return points[working], predicted[working]
+
+
+def _centred(misfit: Misfit) -> Misfit:
+    return lambda values: (gaps := misfit(values)) - gaps.mean(axis=-1, keepdims=True)
 
 
 def misfit_to(observed: Floats, censored: Integers) -> Misfit:
@@ -95,15 +126,19 @@ def local_optimum(simulator: Simulator, misfit: Misfit, start: Floats) -> Floats
     ).x
 
 
-def _descend(
-    simulator: Simulator, misfit: Misfit, scores: Floats, predicted: Floats
+def descend(
+    simulator: Simulator,
+    misfit: Misfit,
+    scores: Floats,
+    predicted: Floats,
+    steps: int = _DESCENT_STEPS,
 ) -> tuple[Floats, Floats]:
     """Levenberg-Marquardt from all starts at once, so that the simulator is asked in batches."""
     scores, predicted, limits = scores.copy(), predicted.copy(), simulator.parameters.limits
     costs, damping = _squares(misfit(predicted)), np.full(len(scores), 1e-2)
     slopes = np.empty((*scores.shape, predicted.shape[1]))
     going = moved = np.arange(len(scores))
-    for _ in range(_DESCENT_STEPS):
+    for _ in range(steps):
         slopes[moved] = _slopes(simulator, misfit, scores[moved], predicted[moved])
         sizes = np.abs(slopes[going]).max(axis=-1) + 1e-150
         units = slopes[going] / sizes[..., None]

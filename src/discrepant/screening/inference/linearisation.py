@@ -54,6 +54,9 @@ class LinearFit:
         priors, each = np.zeros((members, count + 2, count + 1)), np.arange(1, count + 1)
         priors[:, 0, 0], priors[:, each, each] = 1.0, np.sqrt(curvature)
         priors[:, -1, 1:] = pull / np.sqrt(curvature)
+        if (others := posterior.problem.others) is not None:
+            equations = np.pad(others.equations(tangent.scores), [(0, 0), (1, 0), (0, 0)])
+            priors = np.concatenate([priors, equations], axis=-1)
         # QR, since the normal equations would lose twice the digits.
         white = factors.whiten(self._vectors)
         upper = np.linalg.qr(np.concatenate([white, priors], axis=-1).mT, "r")

@@ -30,6 +30,8 @@ class Effort:
     precision: float
     least_draws: int
     most_draws: int
+    ignored: tuple[int, ...] = ()
+    """The parameters that the chains need not agree on."""
 
 
 class Draws(NamedTuple):
@@ -112,6 +114,7 @@ def sample(
             sweeps, seen = Sweeps(chains, care=care, curve=curve), []
         latest, spent, draws = sweeps.run(length), spent + length, sweeps.draws
         diagnosis = diagnose(chances_of(draws), draws.scores, effort.precision)
+        diagnosis.of_parameters[list(effort.ignored)] = 0
         if diagnosis.shortfall <= 1 or spent >= effort.most_draws:
             return Sample(draws, States.joined(*sweeps.states), diagnosis)
         report(max(1 / diagnosis.shortfall, spent / effort.most_draws))

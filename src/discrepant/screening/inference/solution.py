@@ -37,15 +37,21 @@ def solve(
     rng: np.random.Generator,
     report: Report,
 ) -> Solution:
+    return solution_on(survey(problem, prior, optima, rng, report=report), effort, rng, report)
+
+
+def solution_on(
+    landscape: Landscape, effort: Effort, rng: np.random.Generator, report: Report
+) -> Solution:
     """Sample the posterior or, above `DENSE_ROWS`, approximate it."""
-    layout, is_sampled = prior.layout, len(problem.observed) <= DENSE_ROWS
+    posterior = landscape.posterior
+    layout, is_sampled = posterior.layout, len(posterior.problem.observed) <= DENSE_ROWS
 
     def findings(draws: Draws) -> Floats:
         """The events on which the outcome turns."""
         on, anywhere = draws.on, layout.has_discrepancy(draws.on)[..., None]
         return np.concatenate([on[..., layout.inputs], anywhere], axis=-1) * 1.0
 
-    landscape = survey(problem, prior, optima, rng, report=report)
     if is_sampled:
         drawn = sample(landscape.chains(rng), findings, effort, report)
     else:

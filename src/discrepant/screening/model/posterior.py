@@ -93,9 +93,15 @@ class Posterior:
             self.offset_fit(states, factors).log_likelihood
             + self.prior.log_density(states.on, states.positions)
             + self.parameters.log_prior(states.scores)
+            + self.log_others(states.scores)
             + log_grade_probability(states.on[:, OUTLIERS], states.grades)
         )
         return np.where(np.isnan(density), -np.inf, density)
+
+    def log_others(self, scores: Floats) -> Floats:
+        """The likelihood of the model's other outputs, if it has any."""
+        others = self.problem.others
+        return np.zeros(len(scores)) if others is None else others.log_likelihood(scores)
 
     def offset_fit(self, states: States, factors: Factors) -> OffsetFit:
         sizes, residuals = self.offset_sizes(states.on), self.residuals(states)

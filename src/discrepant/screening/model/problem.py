@@ -1,12 +1,23 @@
 """A screening problem as plain arrays: all that inference knows of the user's data."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 from discrepant.core.arrays import Booleans, Floats, Integers
 from discrepant.screening.simulator.simulator import Simulator
 
 _BY_ROW = "points", "observed", "censored", "times", "settings", "features", "stated_variances"
+
+
+class OtherOutputs(Protocol):
+    """What the model's other outputs say of its parameters, at (setting, parameter) scores."""
+
+    def log_likelihood(self, scores: Floats) -> Floats: ...
+
+    def equations(self, scores: Floats) -> Floats:
+        """(setting, parameter and residual, equation): the same, as linear least squares."""
+
+    def chance_of_no_flaw(self, scores: Floats) -> Floats: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +52,7 @@ class ScreeningProblem:
     """The parameters at which the covariance of an emulator's error is taken."""
     typical_known: float = 0.0
     """The usual size of the stated and the emulator's variance together."""
+    others: OtherOutputs | None = None
 
     def among(self, rows: Integers) -> ScreeningProblem:
         parts: dict[str, Any] = {name: getattr(self, name) for name in _BY_ROW}

@@ -16,6 +16,7 @@ from discrepant.screening.data.copies import copied_rows
 from discrepant.screening.data.scaling import Scale, as_labels, on_number_line
 from discrepant.screening.posing.request import Request
 from discrepant.screening.simulator.binding import bind
+from discrepant.screening.simulator.calls import Calls
 from discrepant.screening.simulator.simulator import Simulator
 
 MIN_ROWS = 5
@@ -59,7 +60,9 @@ def rows_where(frame: pd.DataFrame, condition: str, notes: Notes) -> pd.DataFram
     return kept
 
 
-def field_data(frame: pd.DataFrame, request: Request, notes: Notes, *, ranked: bool) -> FieldData:
+def field_data(
+    frame: pd.DataFrame, request: Request, notes: Notes, *, ranked: bool, calls: Calls | None = None
+) -> FieldData:
     refuse_above(MAX_ROWS, len(frame), "rows")
     refuse_above(MAX_VALUES, len(frame) * len(request.inputs), "values (rows times inputs)")
     called, compared = _usable_rows(frame, request, notes)
@@ -72,7 +75,7 @@ def field_data(frame: pd.DataFrame, request: Request, notes: Notes, *, ranked: b
     places = places[_sorting(table.iloc[places], request)]
     frame = table.iloc[places]
     observed = request.observed.numbers(frame)
-    simulator = bind(request.model, request.parameters, request.model_columns, table, places)
+    simulator = bind(request.model, request.parameters, request.model_columns, table, places, calls)
     values = {quantity.name: quantity.values(frame) for quantity in request.inputs}
     scales = {name: _scale(name, column, request, ranked) for name, column in values.items()}
     _set_aside_constants(scales, notes)

@@ -33,13 +33,19 @@ class Posed(NamedTuple):
 
 
 def pose(
-    data: FieldData, request: Request, options: Options, notes: Notes, rng: np.random.Generator
+    data: FieldData,
+    request: Request,
+    options: Options,
+    notes: Notes,
+    rng: np.random.Generator,
+    optima: Optima | None = None,
 ) -> Posed:
+    """The `optima` are sought here, unless other outputs have a say in them."""
     simulator, observed, default = data.simulator, data.observed, options.method == "exact"
     limits = options.censored or (CensoringLimits.piled(observed) if default else CensoringLimits())
     if np.count_nonzero(limits.marks(observed) == 0) < len(simulator.parameters.calibrated) + 3:
         raise InputError("Too few readings lie between the limits at which they are censored.")
-    optima = find_optima(simulator, observed, limits.marks(observed), rng)
+    optima = optima or find_optima(simulator, observed, limits.marks(observed), rng)
     fitted, shifted = simulator(np.array([optima.scores[0], optima.shifted]))
     if options.censored is None:
         limits = limits.missed_by(fitted, observed)

@@ -45,6 +45,8 @@ class Question:
     categorical: list[str]
     circular: Mapping[str, float]
     prior_inclusion: float | Mapping[str, float] | None
+    others: tuple[str, ...] = ()
+    """The observations, predictions and uncertainties of the other outputs."""
 
     def put_to(
         self, data: TableSource, notes: Notes, *, serial_noise: bool
@@ -57,6 +59,8 @@ class Question:
             None if text is None else Quantity(text, frame)
             for text in (self.predicted, self.by, self.time, self.uncertainty)
         )
+        if self.others and isinstance(model, FormulaModel):  # some parameters may be the others'
+            model.takes_any_parameter = True
         columns = model_columns(model, self.parameters, frame)
         if set(observed.columns) <= set(columns.values()):
             raise InputError(f"The model cannot take {self.observed!r}, which it is to predict.")
@@ -64,7 +68,8 @@ class Question:
             time = implied_time(frame, notes)
         if (inputs := self.inputs) is None:
             modelled = set() if predicted else set(columns.values())
-            roles = filter(None, (observed, predicted, by, time, uncertainty))
+            others = (Quantity(text, frame) for text in self.others)
+            roles = filter(None, (observed, predicted, by, time, uncertainty, *others))
             taken = {column for role in roles for column in role.columns} - modelled
             inputs = default_inputs(frame, taken, modelled, notes)
         request = Request(
@@ -92,9 +97,9 @@ class Question:
         if sum(form is not None for form in (self.predicted, self.model, self.runs)) != 1:
             raise InputError("Give the model in exactly one way: as predicted, model or runs.")
         roles = self.observed, self.predicted, self.where, self.time, self.by, self.uncertainty
-        names = names_in([*roles, *(self.inputs or ())])
+        names = names_in([*roles, *self.others, *(self.inputs or ())])
         read = partial(read_table, notes=notes, labels=self.categorical, missing=self.missing)
-        model = None if self.model is None else as_model(self.model)
+        model = None if self.model is None else as_model(self.model, self.observed)
         frame = read(data, expected=[*names, *(model.names if model else ())])
         by = match_names([self.by or ""], frame.columns).values()
         if labels := [column for column in by if frame[column].dtype.kind != "M"]:
@@ -107,6 +112,8 @@ class Question:
         self.missing.check_names([*frame.columns, *runs.columns], "the data or the runs")
         runs = without_codes(runs, self.missing, runs.columns, "the runs", notes)
         runs = on_clock(runs, utc_offset(frame), match_names(runs.columns, frame.columns))
+        others = match_names(self.others, runs.columns).values()
+        runs = runs.drop(columns=list(others))
         return frame, emulate(runs, self.observed, frame, self.parameters, notes)
 
 

@@ -1,6 +1,8 @@
 """What to screen and how, in checked form."""
 
+import math
 from dataclasses import dataclass
+from numbers import Real
 
 from discrepant.core.errors import InputError, unknown_name
 from discrepant.io.quantities import Quantity
@@ -26,6 +28,7 @@ class Options:
     precision: float
     min_draws: int | None
     max_draws: int | None
+    max_calls: float | None = None
     seed: int
 
     def __post_init__(self) -> None:
@@ -40,6 +43,11 @@ class Options:
         for draws in self.min_draws, self.max_draws:
             if draws is not None and not 10 <= draws <= MAX_DRAWS:
                 raise InputError(f"A chain makes 10 to {MAX_DRAWS:,} draws, not {draws:,}.")
+        if (most := self.max_calls) is not None:
+            if not (isinstance(most, Real) and (most == math.inf or (most % 1 == 0 and most >= 1))):
+                raise InputError(f"max_calls must be a whole number above 0, or inf, not {most!r}.")
+            if self.method != "exact":
+                raise InputError(f"{self.method} is as published, so it takes no max_calls.")
         if self.method == "exact" and self.published != Published():
             raise InputError("The published settings apply only to the methods pips and rdvs.")
         if self.method != "exact" and (self.noise is not None or self.censored is not None):
@@ -83,6 +91,7 @@ def described(request: Request, options: Options) -> dict[str, str]:
         "noise": ", ".join(options.noise or ()),
         "censored": options.censored and "{}:{}".format(*options.censored),
         "published": None if options.method == "exact" else options.published,
+        "max_calls": options.max_calls and f"{options.max_calls:.0f}",
         "seed": None,
     }
     return {name: str(value) for name, value in given.items() if value}

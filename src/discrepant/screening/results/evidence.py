@@ -94,6 +94,8 @@ class Evidence(Result):
     """Up to three mended models, best first. There are none where no short term does the job."""
     repairs_sought: bool = False
     """Whether a term was looked for, as it is for a flagged input or a bias."""
+    calls: int | None = None
+    """How many times the model was called, if it is a Python function."""
     state: dict[str, Any]
     """What `predict` and `bayes_factor` compute from. Its layout is not public."""
     simulator: Model | None = field(default=None, metadata={"saved": False})

@@ -8,6 +8,7 @@ from discrepant.core.notes import Notes
 from discrepant.core.text import probability
 from discrepant.screening.inference.activity import Activity
 from discrepant.screening.inference.solution import Solution
+from discrepant.screening.model.posterior import Posterior
 from discrepant.screening.model.unknowns import INFLATIONS, OFFSET, SIGNAL_VARIANCE, States
 from discrepant.screening.posing.field_data import FieldData
 from discrepant.screening.posing.pose import Posed
@@ -44,7 +45,10 @@ def findings(
     notes: Notes,
     rng: np.random.Generator,
     workers: int | None,
+    leads: bool = True,
 ) -> ScreenResult:
+    """Of several outputs, only the one that `leads` makes notes on the parameters."""
+    on_parameters = notes if leads else Notes()
     posterior, (draws, states, diagnosis) = solution.landscape.posterior, solution.sample
     names, simulator, inclusion = data.names, data.simulator, posterior.prior.inclusion
     activity = Activity.of_chances(solution.chances)
@@ -58,10 +62,11 @@ def findings(
     best = BestFit.at(simulator, _best_scores(posed, scores[labels == 0]))
     shapes = Shapes(data, fit, activity.inclusion(), best.projector, rng, workers)
     projected = _projected(solution, few, shapes, best, rng)[labels == 0]
-    believed = _believed(solution, labels == 0, notes)
+    believed = _believed(solution, labels == 0, on_parameters)
     shifted = has_offset and any_discrepancy > 0.5
+    jointly = _with_others(best, posterior)
     parameters = parameter_table(
-        simulator.parameters, scores[believed], projected, best, notes, shifted=shifted
+        simulator.parameters, scores[believed], projected, jointly, on_parameters, shifted=shifted
     )
 
     weights = np.mean(INFLATIONS[states.grades] ** -2, axis=0)
@@ -92,7 +97,7 @@ def findings(
         rivals=rival_table(solution.landscape, names, flagged),
         parameters=parameters,
         modes=mode_table(simulator, scores, labels),
-        sums=sums_with_offset(simulator, fit, offsets, best, shifted=shifted),
+        sums=sums_with_offset(simulator, fit, offsets, jointly, shifted=shifted),
         offset=pd.Series(intervals.of_estimate(shapes.effects.offset), intervals.COLUMNS, float),
         noise=noise_size(data, fit, shapes.by_draw, weights >= OUTLIER_WEIGHT),
         curves=shapes.curves(),
@@ -130,6 +135,14 @@ def _best_scores(posed: Posed, scores: Floats) -> Floats:
     return tied[np.linalg.norm(tied - scores.mean(axis=0), axis=1).argmin()]
 
 
+def _with_others(best: BestFit, posterior: Posterior) -> BestFit:
+    """With further slopes for the other outputs, which may fix what this one cannot."""
+    if (others := posterior.problem.others) is None:
+        return best
+    slopes = others.equations(best.scores[None])[0, :-1] * posterior.problem.scale
+    return best._replace(slopes=np.hstack([best.slopes, slopes]))
+
+
 def _believed(solution: Solution, in_mode: Booleans, notes: Notes) -> Booleans:
     """The draws behind the parameters' intervals.
 
@@ -160,7 +173,8 @@ def _projected(
 
     scores = draws.scores.reshape(draws.log_densities.size, -1).copy()
     wanted, known = differs(draws.on).ravel(), np.flatnonzero(differs(few.on))
-    if scores.size and len(known):
+    # No one setting comes closest in every output, so several are run with the true values.
+    if scores.size and len(known) and posterior.problem.others is None:
         effects = [shapes.by_draw[draw] for draw in known]
         reality = few.predicted[known] + [each.on_rows.mean for each in effects]
         linear = (few.predicted[known] @ best.projector.T)[:, None] + [e.projected for e in effects]

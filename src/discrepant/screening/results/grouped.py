@@ -61,6 +61,11 @@ class GroupedScreenResult(Result):
         return all(result.converged for result in self.results.values())
 
     @property
+    def calls(self) -> int | None:
+        """How many times the groups' screenings called the model, if it is a Python function."""
+        return sum(result.calls or 0 for result in self.results.values()) or None
+
+    @property
     def verdict(self) -> str:
         total, flags = len(self.results), (self.inclusion > self.threshold).sum()
         flags = flags[flags > 0].sort_values(ascending=False, kind="stable")
@@ -103,6 +108,7 @@ class GroupedScreenResult(Result):
             "any_discrepancy": float(np.median([result.any_discrepancy for result in results])),
             "parameters": parameters.groupby(level=0, sort=False).median().to_dict("index"),
             "rows_used": sum(result.rows_used for result in results),
+            "calls": self.calls,
             "converged": self.converged,
             "groups": {name: result.summary() for name, result in self.results.items()},
             "failed": self.failed,

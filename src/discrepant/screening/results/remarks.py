@@ -41,9 +41,12 @@ def on_noise(data: FieldData, posed: Posed, solution: Solution, weights: Floats)
 def on_method(options: Options, solution: Solution, weighted: Activity | None) -> Iterator[str]:
     posterior = solution.landscape.posterior
     tally, (blocks, size) = posterior.simulator.tally, posterior.pairs.blocks.rows.shape
-    if tally["failed"]:
+    failed, tried = tally["failed"], tally["tried"]
+    if (calls := posterior.simulator.calls) is not None:  # which counts no setting twice
+        failed, tried = len(calls.failed), calls.made
+    if failed:
         yield (
-            f"The model gave no finite output at {tally['failed']:,} of the {tally['tried']:,} "
+            f"The model gave no finite output at {failed:,} of the {tried:,} "
             "settings tried. Those have no likelihood."
         )
     if blocks > 1:

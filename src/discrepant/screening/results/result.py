@@ -45,7 +45,7 @@ class ScreenResult(Evidence):
         The columns are `model` and `corrected`, each with `_lower` and `_upper`, and
         `extrapolated`, which marks rows away from the data. There the intervals widen.
         """
-        return predict(self.state, self.simulator, new, model)
+        return predict(self.state, self.simulator, new, model, self.observed)
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -66,6 +66,7 @@ class ScreenResult(Evidence):
             "sums": self.sums.to_dict("index"),
             "repairs": [repair.summary() for repair in self.repairs],
             "rows_used": self.rows_used,
+            "calls": self.calls,
             "converged": self.converged,
             "notes": list(self.notes),
         }

@@ -70,7 +70,12 @@ def unresolved_groups(result: Evidence) -> list[list[str]]:
 
 
 def in_words(result: Evidence) -> str:
-    return " ".join([*_sentences(result), *_on_parameters(result), *_on_repairs(result)])
+    return " ".join([*_sentences(result), *on_parameters(result), *_on_repairs(result)])
+
+
+def on_output(result: Evidence) -> str:
+    """The verdict, less what concerns the parameters."""
+    return " ".join(_sentences(result))
 
 
 def _sentences(result: Evidence) -> Iterator[str]:
@@ -125,7 +130,7 @@ def _unexplained(result: Evidence, *, also: bool) -> Iterator[str]:
         )
 
 
-def _on_parameters(result: Evidence) -> Iterator[str]:
+def on_parameters(result: Evidence) -> Iterator[str]:
     if len(result.modes) > 1:
         chances = listing(map(probability, result.modes["probability"]))
         yield (

@@ -7,6 +7,7 @@ from discrepant.core.arrays import Integers
 from discrepant.core.errors import InputError, listing
 from discrepant.io.columns import find_column
 from discrepant.io.quantities import PLACE, values_by_name
+from discrepant.screening.simulator.calls import Calls
 from discrepant.screening.simulator.models import Model
 from discrepant.screening.simulator.parameters import Parameters
 from discrepant.screening.simulator.simulator import Simulator
@@ -36,6 +37,7 @@ def bind(
     columns: dict[str, str],
     frame: pd.DataFrame,
     rows: Integers | None = None,
+    calls: Calls | None = None,
 ) -> Simulator:
     """The model on a table. `rows` are those to predict: by default, all."""
     return Simulator(
@@ -45,4 +47,5 @@ def bind(
         rows=np.arange(len(frame)) if rows is None else rows,
         row_word="line" if frame.index.name == "line" else "row",
         row_labels=frame.index.to_numpy(),
+        calls=calls,
     )

@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from discrepant.core.arrays import Floats
 from discrepant.core.errors import InputError, unknown_name
 from discrepant.core.formula import Formula
 from discrepant.core.paths import expanded
+from discrepant.io.columns import match_names
 
 
 class Model(ABC):
@@ -31,6 +33,13 @@ class Model(ABC):
 
     @abstractmethod
     def __call__(self, values: Mapping[str, Any]) -> Any: ...
+
+    def every_output(self, values: Mapping[str, Any]) -> Any:
+        """All that one call gives: the output, or a dict of several."""
+        return self(values)
+
+    def own_output(self, every: Any) -> Any:
+        return every
 
     def covariance(self, values: Mapping[str, Any]) -> Floats:
         """The covariance of an emulated model's error among the rows."""
@@ -56,10 +65,13 @@ class FormulaModel(Model):
 
 
 class FunctionModel(Model):
-    """A Python function whose arguments are matched by name, and which gets whole columns."""
+    """A Python function whose arguments are matched by name, and which gets whole columns.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    If it returns a mapping or a table, `output` names the entry that is wanted.
+    """
+
+    def __init__(self, function: Callable[..., Any], output: str = "") -> None:
+        self._function, self._output = function, output
         self.description = getattr(function, "__name__", type(function).__name__)
         try:
             arguments = inspect.signature(function, annotation_format=Format.STRING).parameters
@@ -73,17 +85,31 @@ class FunctionModel(Model):
         self.takes_any_parameter = any(a.kind == a.VAR_KEYWORD for a in arguments.values())
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
+        return self.own_output(self.every_output(values))
+
+    def every_output(self, values: Mapping[str, Any]) -> Any:
         # Copies, so that a model which works in place cannot alter the data.
-        return self._function(
+        given = self._function(
             **{name: v.copy() if isinstance(v, np.ndarray) else v for name, v in values.items()}
         )
+        is_table = isinstance(given, pd.DataFrame) and given.shape[1] > 1
+        if is_table or isinstance(given, Mapping):
+            return {str(name): given[name] for name in given}
+        return given
+
+    def own_output(self, every: Any) -> Any:
+        if not isinstance(every, dict):
+            return every
+        if not (found := match_names([self._output], list(every))):
+            raise unknown_name(self._output, every, kind="output", place="what the model returns")
+        return every[found[self._output]]
 
 
 class FileModel(FunctionModel):
     """A function in a Python file. Each worker loads the file for itself."""
 
-    def __init__(self, path: Path, name: str) -> None:
-        self._source = path.resolve(), name
+    def __init__(self, path: Path, name: str, output: str = "") -> None:
+        self._source = path.resolve(), name, output
         try:
             module = _load(path.resolve(), path.stat().st_mtime_ns)
         except (Exception, SystemExit) as error:
@@ -91,10 +117,10 @@ class FileModel(FunctionModel):
         if name not in vars(module):
             functions = [key for key, value in vars(module).items() if inspect.isfunction(value)]
             raise unknown_name(name, functions, kind="function", place=path.name)
-        super().__init__(vars(module)[name])
+        super().__init__(vars(module)[name], output)
         self.description = f"{path.name}:{name}"
 
-    def __reduce__(self) -> tuple[type[FileModel], tuple[Path, str]]:
+    def __reduce__(self) -> tuple[type[FileModel], tuple[Path, str, str]]:
         return FileModel, self._source
 
 
@@ -109,15 +135,15 @@ def _load(path: Path, modified: int) -> Any:
     return module
 
 
-def as_model(model: str | Callable[..., Any]) -> Model:
-    """A formula, "FILE.py:FUNCTION" or a function, as a model."""
+def as_model(model: str | Callable[..., Any], output: str = "") -> Model:
+    """A formula, "FILE.py:FUNCTION" or a function, as a model of one output."""
     if isinstance(model, Model):
         return model
     if not isinstance(model, str):
-        return FunctionModel(model)
+        return FunctionModel(model, output)
     file, _, function = model.strip().rpartition(":")
     if file.endswith(".py"):
-        return FileModel(expanded(file), function)
+        return FileModel(expanded(file), function, output)
     if function.endswith(".py"):
         raise InputError(f"Name the function in that file, as in {function}:my_model.")
     return FormulaModel(model)

@@ -1,6 +1,8 @@
 """A model on the rows of a table: all that inference knows of it."""
 
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,9 +11,11 @@ import numpy as np
 from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError, listing
 from discrepant.core.executor import Witness
+from discrepant.screening.simulator.calls import Calls, Failure, attempt
 from discrepant.screening.simulator.models import Model, described
 from discrepant.screening.simulator.parameters import Parameters
 
+WITNESS_SCORES = -1.1, 0.1, 1.2
 _VALUES_AT_ONCE = 200_000
 
 
@@ -29,6 +33,8 @@ class Simulator:
     row_labels: Any
     tally: Counter[str] = field(default_factory=Counter)
     """The settings `tried`, those of them that `failed`, and those that were for `repairs`."""
+    calls: Calls | None = None
+    """For a Python function, whose calls may be dear."""
 
     def __call__(self, scores: Floats) -> Floats:
         """(setting, row), from (setting, parameter). A setting that fails gives a row of NaN."""
@@ -41,16 +47,19 @@ class Simulator:
                 values = self.parameters.values(scores[part].T[..., None])
                 predicted[part] = self.model(columns | values)
         else:
-            names = self.parameters.calibrated
-            for index, row in zip(wanted, self.parameters.table(scores[wanted]), strict=True):
-                setting = self.parameters.fixed | dict(zip(names, row.tolist(), strict=True))
-                try:
-                    predicted[index] = self.output(setting)
-                except InputError:
-                    continue
+            names, fixed = self.parameters.calibrated, self.parameters.fixed
+            table = self.parameters.table(scores[wanted]).tolist()
+            settings = [fixed | dict(zip(names, row, strict=True)) for row in table]
+            for index, setting, outcome in zip(
+                wanted, settings, self._outcomes(settings), strict=True
+            ):
+                with suppress(InputError):
+                    predicted[index] = self._read(outcome, setting)
         failed = ~(np.abs(predicted) < 1e150).all(axis=1)  # beyond that, squares overflow
         predicted[failed] = np.nan
         self.tally.update(tried=len(wanted), failed=int(failed[wanted].sum()))
+        if self.calls is not None:
+            self.calls.failed.update(each.tobytes() for each in scores[wanted[failed[wanted]]])
         return predicted
 
     def slopes(self, scores: Floats, predicted: Floats) -> Floats:
@@ -84,7 +93,7 @@ class Simulator:
             except InputError:
                 return np.full(len(self.rows), np.nan)
 
-        return Witness(lambda: np.array([output(score) for score in (-1.1, 0.1, 1.2)]))
+        return Witness(lambda: np.array([output(score) for score in WITNESS_SCORES]))
 
     def among(self, rows: Integers) -> Simulator:
         return replace(self, rows=self.rows[rows])
@@ -106,18 +115,27 @@ class Simulator:
 
     def output(self, parameters: dict[str, Any]) -> Floats:
         """One call. A parameter is a number, or has one for each of the table's rows."""
-        try:
-            with np.errstate(all="ignore"):
-                output = np.asarray(self.model(self.columns | parameters))
+        (outcome,) = self._outcomes([parameters])
+        return self._read(outcome, parameters)
+
+    def _outcomes(self, settings: list[dict[str, Any]]) -> Iterable[Any]:
+        if self.calls is not None:
+            return self.calls(self.columns, settings)
+        return (attempt(self.model, self.columns, setting) for setting in settings)
+
+    def _read(self, outcome: Any, parameters: dict[str, Any]) -> Floats:
+        if not isinstance(outcome, Failure):
+            output = np.asarray(self.model.own_output(outcome))
             if output.dtype.kind not in "fiub":
-                raise TypeError(f"it returned {output.dtype} values, not real numbers")
-        except InputError:
-            raise
-        except (Exception, SystemExit) as error:
-            message = f"{_setting(parameters)} failed: {described(error)}."
-            if "scalar" in str(error) or "ambiguous" in str(error):
+                error = TypeError(f"it returned {output.dtype} values, not real numbers")
+                outcome = Failure(described(error), None)
+        if isinstance(outcome, Failure):
+            if isinstance(outcome.error, InputError):
+                raise outcome.error
+            message = f"{_setting(parameters)} failed: {outcome.cause}."
+            if "scalar" in outcome.cause or "ambiguous" in outcome.cause:
                 message += " It is given whole columns, so write it with NumPy's functions."
-            raise InputError(message) from error
+            raise InputError(message) from outcome.error
         count = len(self.row_labels)
         constant = output.shape == () and not self.columns
         if not (constant or output.shape in ((count,), (count, 1), (1, count))):

@@ -67,10 +67,11 @@ def predict(
     kept: Model | None,
     new: TableSource,
     given: Callable[..., Any] | str | None,
+    observed: str,
 ) -> pd.DataFrame:
     if given is None:
         model = kept or rebuilt(state["model"], "Pass it again as model=.")
-    elif isinstance(model := as_model(given), FunctionModel):
+    elif isinstance(model := as_model(given, observed), FunctionModel):
         model = mended(model, state["model"].get("changes", ()))
     fit, best, predicted = Fit(**state["fit"]), state["best_fit"], state["predicted"]
     scales = {name: Scale(**fields) for name, fields in state["scales"].items()}

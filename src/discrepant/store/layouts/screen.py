@@ -8,6 +8,7 @@ from discrepant.io.ranges import Range, range_of
 from discrepant.screening.repairs.repair import Repair, Specification, specification
 from discrepant.screening.results.compare import Comparison
 from discrepant.screening.results.grouped import GroupedScreenResult
+from discrepant.screening.results.joint import JointScreenResult
 from discrepant.screening.results.ranking import Ranking
 from discrepant.screening.results.result import ScreenResult
 from discrepant.store.labelled import ArvizGroups, Columns, Matrix, Vector
@@ -249,6 +250,7 @@ SCREEN: ResultLayout[ScreenResult] = layout(
         "fits_exactly": Scalar("whether the model matches to rounding, apart from an offset"),
         "repairs": in_order(_REPAIR),
         "repairs_sought": Scalar("whether a missing term was looked for"),
+        "calls": Scalar("calls made of the Python function"),
         "state": _FITTED,
     },
     saved_as={"state": "fitted"},
@@ -262,6 +264,17 @@ GROUPED_SCREEN: ResultLayout[GroupedScreenResult] = layout(
         "threshold": _THRESHOLD,
         "results": Each(SCREEN),
         "failed": Each(Scalar("why the group could not be screened")),
+    },
+)
+
+JOINT_SCREEN: ResultLayout[JointScreenResult] = layout(
+    "joint-screen",
+    JointScreenResult,
+    {
+        "results": Each(SCREEN),
+        "failed": Each(Scalar("why the output could not be screened")),
+        "lead": Text(),
+        "conflict": Scalar("whether any one output may be right, but not all at once"),
     },
 )
 

@@ -1,0 +1,1 @@
+"""Several outputs with shared parameters. `coupling` states their posterior."""
