@@ -1,5 +1,6 @@
 """The search for a missing term, beside gplearn and PySINDy run on the residuals.
 
+The flaws are those that the search was not tuned to.
 The peers get the law's own inputs, without the idle one, and the model's prediction as one more.
 They are told that the noise is in proportion to the output, which `screen` must find out.
 """
@@ -24,21 +25,13 @@ from studies import _planted_laws as laws
 from studies._common import print_table
 from studies.screen_repairs import FOLD, predicted_by, screen
 
-type Learner = Callable[[Floats, Floats, Floats], Callable[[Floats], Floats]]
-"""From features, residuals and weights to a function of the features."""
+CLEAR = "no discrepancy"
 
 
 def main() -> None:
     with one_thread():
-        trials = pd.DataFrame(
-            [
-                *({"half": half} | row for row in _trials(law))
-                for half, each in laws.HALVES.items()
-                for law in each
-            ]
-        )
+        trials = pd.DataFrame([*_trials(law) for law in laws.SECOND_HALF])
     trials["cut fivefold"] = trials["cut"] >= FOLD
-    trials["success"] = trials["cut fivefold"] & trials["passed"]
     ours = trials.loc[trials["method"] == "screen", "seconds"].sum()
     print_table(
         "One data set a flaw",
@@ -48,12 +41,10 @@ def main() -> None:
 
 
 def _row(method: object, table: pd.DataFrame, ours: float) -> dict[str, Any]:
-    halves = table.groupby("half")["success"]
     return {
         "method": method,
-        **{f"success, {half} half": f"{each.sum()} of {len(each)}" for half, each in halves},
+        "success": f"{table['success'].sum()} of {len(table)}",
         "cut fivefold": f"{table['cut fivefold'].sum()} of {len(table)}",
-        "passes a second screening": f"{table['passed'].sum()} of {len(table)}",
         "time, relative": number(table["seconds"].sum() / ours, 2),
     }
 
@@ -70,36 +61,33 @@ def _trials(law: laws.Law) -> Iterator[dict[str, Any]]:
     with patch.object(analysis, "with_repairs", timed_search):
         result, whole = _timed(screen, table, law.model, law.bounds, rng)
     near, far = (result.predict(each)["model"].to_numpy() for each in (table, wider))
-    row = {
-        "method": "screen",
-        "seconds": searches[0],
-        "rest": whole - searches[0],
-        "cut": 0.0,
-        "passed": False,
-    }
+    cut, success = 0.0, False
     for repair in result.repairs[:1]:
-        row["cut"] = laws.cut(wider, far, predicted_by(repair, wider))
-        row["passed"] = (
-            screen(table, repair.model, repair.parameters, rng).outcome == "no discrepancy"
+        cut = laws.cut(wider, far, predicted_by(repair, wider))
+        success = (
+            cut >= FOLD and screen(table, repair.model, repair.parameters, rng).outcome == CLEAR
         )
-    yield row
+    times = {"seconds": searches[0], "rest": whole - searches[0]}
+    yield {"method": "screen", "cut": cut, "success": success} | times
 
     features = _features(law, table, near)
     sizes, residuals = np.abs(features).max(axis=0), table["y"].to_numpy() - near
     unit, weights = residuals.std(), table["y"].to_numpy() ** -2
     for name, learn in {"gplearn": _gplearn, "PySINDy": _pysindy}.items():
         term, seconds = _timed(learn, features / sizes, residuals / unit, weights / weights.mean())
-        mended = table.assign(mended=near + unit * term(features / sizes))
-        again = discrepant.screen(
-            mended, observed="y", predicted="mended", seed=rng, workers=1, progress=False
-        )
         cut = laws.cut(wider, far, far + unit * term(_features(law, wider, far) / sizes))
+        mended = table.assign(mended=near + unit * term(features / sizes))
         yield {
             "method": name,
             "seconds": seconds,
             "cut": cut,
-            "passed": again.outcome == "no discrepancy",
+            "success": cut >= FOLD and _is_cleared(mended, rng),
         }
+
+
+def _is_cleared(table: pd.DataFrame, rng: np.random.Generator) -> bool:
+    options = {"seed": rng, "workers": 1, "progress": False}
+    return discrepant.screen(table, observed="y", predicted="mended", **options).outcome == CLEAR
 
 
 def _features(law: laws.Law, table: pd.DataFrame, predicted: Floats) -> Floats:

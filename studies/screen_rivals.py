@@ -12,7 +12,7 @@ from discrepant.examples.drift import drift
 from studies._common import print_table, replicate
 from studies._planted_laws import evaluate
 
-REPLICATIONS = 15
+REPLICATIONS = 7
 RIVALS = {
     "saturating": ("a * x / (b + x)", {"a": 12, "b": 2}),
     "exponential": ("a * (1 - exp(-x / b))", {"a": 9.5, "b": 2}),

@@ -60,6 +60,13 @@ def test_it_says_where_to_measure(rivals, table):
     assert "measure at x = " in discrepant.compare(rivals).verdict
 
 
+def test_a_prediction_beyond_a_stated_limit_is_no_error(quick, table):
+    clipped = table.assign(y=table["y"].clip(upper=3))
+    result = quick(clipped, model="x + x^2 / 2", censored=(None, 3))
+    assert (clipped["y"] == 3).sum() > 3
+    assert discrepant.compare([result, result]).ranking["error"].max() < 0.07
+
+
 def test_copied_rows_in_one_block_are_no_more_evidence():
     scores = np.random.default_rng(0).normal(size=(2, 20))
     once = paired_differences(scores, np.arange(20))

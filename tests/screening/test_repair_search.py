@@ -13,9 +13,10 @@ from discrepant.screening.repairs.fitting import (
     standard_errors,
 )
 from discrepant.screening.repairs.leftover import LEVEL, LeftoverTests
-from discrepant.screening.repairs.scan import Columns, carriers, scan
+from discrepant.screening.repairs.problem import RepairProblem
+from discrepant.screening.repairs.scan import ShapeValues, carriers, scan
 from discrepant.screening.repairs.search import TermSearch
-from discrepant.screening.repairs.selection import RepairProblem, select_offers
+from discrepant.screening.repairs.selection import select_offers
 from discrepant.screening.repairs.shapes import Regressor, Shape, library, roundest, variables
 from discrepant.screening.repairs.terms import ADD, EXPONENTIAL, Term
 
@@ -59,7 +60,7 @@ def test_a_scan_is_least_squares_in_each_fold():
     shapes = [Shape((1,), ("x1^2",), 0), Shape((2,), ("x2_1", "x2_2"), 0)]
     parts = [[Z**2], [data.variables["x2_1"], data.variables["x2_2"]]]
     among = carriers(fit, [])
-    found = scan(data, fit, Columns(shapes, data), among)
+    found = scan(data, fit, ShapeValues(shapes, data), among)
     for fold, shape, carrier, levelled in np.ndindex(found.shape):
         values, rows = among[carrier].values, data.training[fold]
         columns = [X, *(values * part for part in parts[shape]), *[values] * levelled]

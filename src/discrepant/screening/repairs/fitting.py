@@ -181,9 +181,7 @@ def _point(
     count = len(data.start)
     nudges = _NUDGE * np.where(unknowns + _NUDGE * limits[2] > limits[1], -limits[2], limits[2])
     # (unknown, setting, 1): the unknowns as they are, and then with each one nudged.
-    settings = (unknowns[:, None] + np.eye(len(nudges), len(nudges) + 1, 1) * nudges[:, None])[
-        ..., None
-    ]
+    settings = np.vstack([unknowns, unknowns + np.diag(nudges)]).T[..., None]
     constants, steps = iter(settings[count:]), []
     for term in terms:
         steps.append((term, {name: next(constants) for name in term.constants}))
@@ -202,7 +200,9 @@ def _point(
         if same_outputs is None:
             shifts = np.eye(count, count + 1, 1) * nudges[:count, None]
             outputs = data.response(parameters[:, :1] + shifts[..., None])
-            outputs = np.vstack([outputs[0], (outputs[1:] - outputs[0]) / nudges[:count, None]])
+            changes = (outputs[1:] - outputs[0]) / nudges[:count, None]
+            # A parameter at whose nudge the model fails stays where it is.
+            outputs = np.vstack([outputs[0], np.where(np.isnan(changes), 0.0, changes)])
         else:
             outputs = same_outputs.outputs
         value = outputs[0] + ((parameters - parameters[:, :1]) * outputs[1:, None]).sum(axis=0)

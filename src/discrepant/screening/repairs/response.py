@@ -78,11 +78,10 @@ class ModelResponse:
                 setting[name] = np.full(len(simulator.row_labels), by_row[0])
                 setting[name][simulator.rows] = by_row
         try:
-            return call_by_row(partial(self._on_every_row, simulator), setting, setting)[
-                simulator.rows
-            ]
+            output = call_by_row(partial(self._on_every_row, simulator), setting, setting)
         except InputError:
             return np.full(len(simulator.rows), np.nan)
+        return output[simulator.rows]
 
     def _on_every_row(self, simulator: Simulator, setting: Mapping[str, Any]) -> Floats:
         self._count(1)

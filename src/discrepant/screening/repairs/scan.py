@@ -23,7 +23,7 @@ class Carrier(NamedTuple):
     values: Floats
 
 
-class Columns:
+class ShapeValues:
     """The shapes on the rows: for each, an array (start, part, row)."""
 
     def __init__(self, shapes: Sequence[Shape], data: Regression) -> None:
@@ -59,7 +59,7 @@ def carriers(fit: TermFit, parameters: Sequence[int]) -> list[Carrier]:
     return found
 
 
-def scan(data: Regression, fit: TermFit, columns: Columns, among: Sequence[Carrier]) -> Floats:
+def scan(data: Regression, fit: TermFit, columns: ShapeValues, among: Sequence[Carrier]) -> Floats:
     """(fold, start, carrier, levelled or not): the sum of squares that would be left."""
     root = np.sqrt(data.weights)
     fitted = orthonormal(fit.point.slopes[fit.free] * root)

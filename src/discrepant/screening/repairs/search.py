@@ -12,7 +12,7 @@ import numpy as np
 
 from discrepant.core.arrays import Floats, Integers
 from discrepant.screening.repairs.fitting import Regression, TermFit, fit_with, refit
-from discrepant.screening.repairs.scan import Carrier, Columns, carriers, scan
+from discrepant.screening.repairs.scan import Carrier, ShapeValues, carriers, scan
 from discrepant.screening.repairs.shapes import Shape
 from discrepant.screening.repairs.terms import Term
 
@@ -38,7 +38,7 @@ class TermSearch:
     ) -> None:
         """`breadth` is how many of the most promising carriers have their terms fitted in full."""
         self._data, self._unchanged, self._breadth = data, unchanged, breadth
-        self._columns = Columns(shapes, data)
+        self._columns = ShapeValues(shapes, data)
         self._shapes = self._columns.shapes
         self._inputs = {*shape.inputs for shape in shapes}
         self._allowed = np.array(

@@ -1,7 +1,6 @@
 """Which of the search's finds are worth offering, judged on rows that the search did not see."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,41 +8,22 @@ import numpy as np
 from discrepant.core.arrays import Floats, Integers
 from discrepant.screening.repairs.fitting import (
     Regression,
-    Response,
     TermFit,
     fit_unchanged,
     refit,
     standard_errors,
 )
 from discrepant.screening.repairs.leftover import LeftoverTests
-from discrepant.screening.repairs.search import MOST_OFFERS, Allowed, TermSearch
-from discrepant.screening.repairs.shapes import Regressor, library, variables
+from discrepant.screening.repairs.problem import RepairProblem as RepairProblem
+from discrepant.screening.repairs.search import MOST_OFFERS, TermSearch
+from discrepant.screening.repairs.shapes import library
 
 FOLDS = 5
 SEARCH_ROWS = 1_000
 MOST_SUSPECTS = 6
+_LEAST_GAIN, _SECOND_TERM_GAIN = 1.0, 2.0  # in standard errors, on held-out rows
 _ENOUGH = 0.75  # of the discrepancy's square, which is to halve its size
 _ENOUGH_IF_FLEXIBLE = 0.99  # a wave or a peak can imitate a part of almost anything
-
-
-@dataclass(frozen=True, kw_only=True)
-class RepairProblem:
-    observed: Floats
-    variances: Floats
-    """The noise's, on each row."""
-    trust: Floats
-    """Near 1, or near 0 for an outlier."""
-    blocks: Integers
-    """Rows that are held out together."""
-    regressors: Sequence[Regressor]
-    suspects: Sequence[int]
-    """The inputs that terms may use, the most suspect first."""
-    response: Callable[[Integers], Response]
-    """The model, on some of the rows."""
-    bounds: Floats
-    """(best or low or high, parameter)"""
-    allowed: Allowed
-    breadth: int
 
 
 class Offer(NamedTuple):
@@ -64,10 +44,8 @@ def select_offers(problem: RepairProblem, rng: np.random.Generator) -> list[Offe
     if len(distinct) < 2 or (judge := _Judge.of(problem, rows, folds, 0.0)) is None:
         return []
     # Rows with little noise deserve little more weight where no term comes near the noise.
-    if (misfit := judge.misfit(among)) and (
-        judge := _Judge.of(problem, rows, folds, misfit)
-    ) is None:
-        return []
+    if misfit := judge.misfit(among):
+        judge = _Judge.of(problem, rows, folds, misfit) or judge
     for _ in range(MOST_OFFERS):
         offers, rest = judge.offers(among)
         firsts += offers[:1]
@@ -91,9 +69,8 @@ class _Judge:
         suspects, every = problem.suspects[:MOST_SUSPECTS], np.arange(len(problem.observed))
         shapes = library(problem.regressors, suspects)
         self._data, self._unchanged, self._suspects = data, unchanged, set(suspects)
-        self._whole = (
-            data if len(rows) == len(every) else _regression(problem, every, 0 * every, misfit)
-        )
+        is_sample = len(rows) < len(every)
+        self._whole = problem.regression(every, 0 * every, misfit) if is_sample else data
         self._variances, self._trust = problem.variances[rows], problem.trust[rows]
         self._search = TermSearch(data, unchanged, shapes, problem.allowed, problem.breadth)
         self._leftover = LeftoverTests(problem.regressors, suspects)
@@ -103,7 +80,7 @@ class _Judge:
     def of(
         cls, problem: RepairProblem, rows: Integers, folds: Integers, misfit: float
     ) -> _Judge | None:
-        unchanged = fit_unchanged(data := _regression(problem, rows, folds, misfit))
+        unchanged = fit_unchanged(data := problem.regression(rows, folds, misfit))
         return None if unchanged is None else cls(problem, rows, data, unchanged, misfit)
 
     def misfit(self, among: frozenset[int]) -> float:
@@ -124,10 +101,8 @@ class _Judge:
         if not self._does_the_job(first, left, self._unchanged.residuals[0], finds[0].residuals[0]):
             return [], rest
         held_out = self._held_out(among, most_terms=1)
-        if (
-            len(finds[0].terms) > 1
-            and self._gain(held_out[0], (longer := self._held_out(among, most_terms=2))[0]) > 2
-        ):
+        longer = self._held_out(among, most_terms=2) if len(finds[0].terms) > 1 else held_out
+        if self._gain(held_out[0], longer[0]) > _SECOND_TERM_GAIN:
             held_out = longer
         else:
             finds = self._search.best(0, among, most_terms=1)
@@ -139,16 +114,12 @@ class _Judge:
         for found, after in zip(finds, held_out, strict=False):
             # A runner-up that did better in the folds was lucky, and is not credited with it.
             error = max(error, _size(after))
-            if (
-                error < _size(before)
-                and self._gain(before, after) > 1
-                and (fit := self._on_every_row(found))
-            ):
-                left = self._leftover.sizes(self._whole, fit)
-                if self._does_the_job(fit, left, before, after):
-                    yield Offer(
-                        fit, standard_errors(self._whole, fit), error, _size(before), set(left)
-                    )
+            gains = error < _size(before) and self._gain(before, after) > _LEAST_GAIN
+            if not gains or (fit := self._on_every_row(found)) is None:
+                continue
+            left = self._leftover.sizes(self._whole, fit)
+            if self._does_the_job(fit, left, before, after):
+                yield Offer(fit, standard_errors(self._whole, fit), error, _size(before), set(left))
 
     def _does_the_job(
         self, fit: TermFit, left: dict[int, float], before: Floats, after: Floats
@@ -158,21 +129,16 @@ class _Judge:
         enough = _ENOUGH_IF_FLEXIBLE if is_flexible else _ENOUGH
         was, now, noise = np.array([before**2, after**2, self._variances]) @ self._trust
         gained = float(np.mean(self._data.weights * (before**2 - after**2)))
-        own = [
-            size / len(self._whole.weights) for j, size in left.items() if j in (fit.inputs or left)
-        ]
-        return was - now >= enough * (was - noise) or gained >= enough * (
-            gained + max(own, default=0)
-        )
+        own = max((left.get(j, 0.0) for j in fit.inputs or left), default=0.0)
+        own /= len(self._whole.weights)
+        return was - now >= enough * (was - noise) or gained >= enough * (gained + own)
 
     def _held_out(self, among: frozenset[int], most_terms: int) -> Floats:
         """(place, row): residuals under what a search without the row's fold put in that place."""
         residuals = np.empty((MOST_OFFERS, len(self._before)))
         for fold in range(1, len(self._data.training)):
-            finds, rows = (
-                self._search.best(fold, among, most_terms) or [self._unchanged],
-                self._data.folds == fold,
-            )
+            finds = self._search.best(fold, among, most_terms) or [self._unchanged]
+            rows = self._data.folds == fold
             for place in range(MOST_OFFERS):
                 residuals[place, rows] = finds[min(place, len(finds) - 1)].residuals[fold, rows]
         return residuals
@@ -185,24 +151,6 @@ class _Judge:
 
     def _on_every_row(self, fit: TermFit) -> TermFit | None:
         return fit if self._whole is self._data else refit(self._whole, fit)
-
-
-def _regression(
-    problem: RepairProblem, rows: Integers, folds: Integers, misfit: float
-) -> Regression:
-    start, low, high = problem.bounds
-    regressors = [replace(each, values=each.values[rows]) for each in problem.regressors]
-    return Regression(
-        observed=problem.observed[rows],
-        weights=(problem.trust / (problem.variances + misfit))[rows],
-        variables=variables(regressors),
-        blocks=problem.blocks[rows],
-        folds=folds,
-        response=problem.response(rows),
-        start=start,
-        low=low,
-        high=high,
-    )
 
 
 def _size(residuals: Floats) -> float:

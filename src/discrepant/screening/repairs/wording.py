@@ -63,13 +63,11 @@ def worded(
         phrases.append(substituted(_phrase(term, numbers), spelt))
 
     # A later change to a parameter wraps the earlier one, and so acts before it.
-    order = sorted(
-        range(len(changes)), key=lambda i: (fit.terms[i].stage, i if fit.terms[i].stage else -i)
-    )
-    told = sorted(range(len(changes)), key=lambda i: fit.terms[i].stage)
-    return Worded(
-        ", then ".join(phrases[i] for i in told), tuple(changes[i] for i in order), values, bounds
-    )
+    stages = [term.stage for term in fit.terms]
+    acting = sorted(range(len(stages)), key=stages.__getitem__)
+    wrapping = sorted(acting, key=lambda i: 0 if stages[i] else -1 - i)
+    words = ", then ".join(phrases[i] for i in acting)
+    return Worded(words, tuple(changes[i] for i in wrapping), values, bounds)
 
 
 def _names(term: Term, constant: str) -> Iterator[str]:
@@ -82,9 +80,9 @@ def _names(term: Term, constant: str) -> Iterator[str]:
 def _phrase(term: Term, numbers: Mapping[str, str]) -> str:
     shape = term.shape
     if shape.by_category is not None and len(shape.parts) > _MOST_SPELT:
-        slopes = [numbers[f"c{k}"] for k in range(len(shape.parts))] + ["0"] * (
-            shape.by_category == "1"
-        )
+        slopes = [numbers[f"c{k}"] for k in range(len(shape.parts))]
+        if shape.by_category == "1":  # the commonest category has no part
+            slopes.append("0")
         one = replace(term, shape=replace(shape, parts=(shape.by_category,)))
         return (
             f"{_phrase(one, {**numbers, 'c0': 'c'})}, with a c for each x{shape.inputs[0]}, "

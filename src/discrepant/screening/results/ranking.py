@@ -11,6 +11,8 @@ from discrepant.core.arrays import Floats, Integers
 from discrepant.core.errors import InputError, listing
 from discrepant.core.result import Result
 from discrepant.core.text import number
+from discrepant.screening.data.censoring import CensoringLimits
+from discrepant.screening.inference.least_squares import misfit_to
 from discrepant.screening.repairs.search import design_effect
 from discrepant.screening.results.result import ScreenResult
 from discrepant.screening.results.verdict import ScreenOutcome
@@ -180,9 +182,12 @@ def _rows(result: ScreenResult, shared: list[str]) -> _Rows:
     keys = [key.astype(str) if key.dtype.kind == "O" else key for key in keys]
     order = np.lexsort([*keys, result.rows["observed"].to_numpy()])
     table, in_state = result.rows.iloc[order], np.argsort(state["compared"])[order]
+    observed = table["observed"].to_numpy()
+    # Only stated limits count: a pile that screen found may be what one of the models explains.
+    limits = CensoringLimits(*map(float, result.settings.get("censored", "-inf:inf").split(":")))
     return _Rows(
-        observed=table["observed"].to_numpy(),
-        errors=(table["observed"] - table["model"]).to_numpy(),
+        observed=observed,
+        errors=misfit_to(observed.clip(*limits), limits.marks(observed))(table["model"].to_numpy()),
         fitted=state["predicted"][in_state],
         variances=noise_variances(fit, state["uncertainties"])[in_state],
         trust=table["weight"].to_numpy(),
