@@ -17,7 +17,7 @@ from discrepant.screening.repairs.problem import RepairProblem
 from discrepant.screening.repairs.scan import ShapeValues, carriers, scan
 from discrepant.screening.repairs.search import TermSearch
 from discrepant.screening.repairs.selection import select_offers
-from discrepant.screening.repairs.shapes import Regressor, Shape, library, roundest, variables
+from discrepant.screening.repairs.shapes import Regressor, TermShape, library, roundest, variables
 from discrepant.screening.repairs.terms import ADD, EXPONENTIAL, Term
 
 ROWS = 60
@@ -57,7 +57,7 @@ def weighted_residuals(data, columns, rows):
 def test_a_scan_is_least_squares_in_each_fold():
     data = regression(2 * X + Z**2 + noise())
     fit = fit_unchanged(data)
-    shapes = [Shape((1,), ("x1^2",), 0), Shape((2,), ("x2_1", "x2_2"), 0)]
+    shapes = [TermShape((1,), ("x1^2",), 0), TermShape((2,), ("x2_1", "x2_2"), 0)]
     parts = [[Z**2], [data.variables["x2_1"], data.variables["x2_2"]]]
     among = carriers(fit, [])
     found = scan(data, fit, ShapeValues(shapes, data), among)
@@ -70,7 +70,7 @@ def test_a_scan_is_least_squares_in_each_fold():
 
 def test_the_folds_of_a_linear_model_are_exact():
     data = regression(2 * X + Z**2 + noise())
-    term = Term(Shape((1,), ("x1^2",), 0), ADD, None, levelled=True)
+    term = Term(TermShape((1,), ("x1^2",), 0), ADD, None, levelled=True)
     fit = fit_with(data, fit_unchanged(data), term, np.empty(0), np.inf)
     for rows, residuals in zip(data.training, fit.residuals, strict=True):
         expected = weighted_residuals(data, [X, Z**2, 1 + 0 * X], rows)
@@ -82,7 +82,7 @@ def test_a_term_on_a_parameter_is_fitted_as_scipy_fits_it():
         return size * np.exp(-rate * np.exp(slope * Z) * X)
 
     data = regression(truth(5, 0.5, 0.6) + noise(), lambda v: v[0] * np.exp(-v[1] * X), (4.0, 1.0))
-    term = Term(Shape((1,), ("x1",), 0), EXPONENTIAL, 1, levelled=False)
+    term = Term(TermShape((1,), ("x1",), 0), EXPONENTIAL, 1, levelled=False)
     fit = fit_with(data, fit_unchanged(data), term, np.empty(0), np.inf)
     peer = least_squares(
         lambda v: (truth(*v) - data.observed) * np.sqrt(data.weights), [5, 0.5, 0.6]

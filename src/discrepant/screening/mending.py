@@ -11,10 +11,11 @@ from discrepant.io.ranges import Range
 from discrepant.screening.posing.field_data import FieldData
 from discrepant.screening.posing.request import Request
 from discrepant.screening.repairs.inputs import regressors
+from discrepant.screening.repairs.problem import RepairProblem
 from discrepant.screening.repairs.repair import Repair, specification
 from discrepant.screening.repairs.response import ModelResponse
-from discrepant.screening.repairs.selection import SEARCH_ROWS, Offer, RepairProblem, select_offers
-from discrepant.screening.repairs.shapes import Shape
+from discrepant.screening.repairs.selection import SEARCH_ROWS, Offer, select_offers
+from discrepant.screening.repairs.shapes import TermShape
 from discrepant.screening.repairs.wording import worded
 from discrepant.screening.results.result import ScreenResult
 from discrepant.screening.results.verdict import ScreenOutcome, unresolved_groups
@@ -81,7 +82,7 @@ class _Mending:
         most_levels = cache(response.most_levels)
         levels = [float(len(np.unique(each.values))) for each in self._inputs]
 
-        def allowed(parameter: int, shape: Shape) -> bool:
+        def allowed(parameter: int, shape: TermShape) -> bool:
             return 1 < math.prod(levels[j] for j in shape.inputs) <= most_levels(parameter)
 
         fit = Fit(**self._result.state["fit"])

@@ -11,7 +11,7 @@ import numpy as np
 
 from discrepant.core.arrays import Floats
 from discrepant.screening.repairs.fitting import Regression, TermFit
-from discrepant.screening.repairs.shapes import Shape
+from discrepant.screening.repairs.shapes import TermShape
 from discrepant.screening.repairs.terms import ON_OUTPUT, ON_PARAMETER, Link, compiled
 
 _NEW = 1e-9  # the least share of a column that must lie outside what is fitted already
@@ -26,7 +26,7 @@ class Carrier(NamedTuple):
 class ShapeValues:
     """The shapes on the rows: for each, an array (start, part, row)."""
 
-    def __init__(self, shapes: Sequence[Shape], data: Regression) -> None:
+    def __init__(self, shapes: Sequence[TermShape], data: Regression) -> None:
         arrays = {shape: _on_rows(shape, data) for shape in shapes}
         usable = {shape: array for shape, array in arrays.items() if np.isfinite(array).all()}
         self.single = [shape for shape in usable if len(shape.parts) == 1]
@@ -112,7 +112,7 @@ def _joint_gains(parts: Floats, level: Floats, residual: Floats) -> Floats:
     return np.transpose(gains)[None]
 
 
-def _on_rows(shape: Shape, data: Regression) -> Floats:
+def _on_rows(shape: TermShape, data: Regression) -> Floats:
     starts = shape.starts()
     given = {**data.variables, **dict(zip(shape.constants, starts.T[..., None], strict=True))}
     values = np.empty((len(starts), len(shape.parts), len(data.observed)))

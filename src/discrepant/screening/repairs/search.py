@@ -13,7 +13,7 @@ import numpy as np
 from discrepant.core.arrays import Floats, Integers
 from discrepant.screening.repairs.fitting import Regression, TermFit, fit_with, refit
 from discrepant.screening.repairs.scan import Carrier, ShapeValues, carriers, scan
-from discrepant.screening.repairs.shapes import Shape
+from discrepant.screening.repairs.shapes import TermShape
 from discrepant.screening.repairs.terms import Term
 
 MOST_OFFERS = 3
@@ -23,7 +23,7 @@ _SECOND_TERM = 10.0  # about what the best of some hundreds of useless terms gai
 _SAME_BASIN = 0.8
 _PROMISING = 0.7  # of the most that any one coefficient gains
 
-type Allowed = Callable[[int, Shape], bool]
+type Allowed = Callable[[int, TermShape], bool]
 """Whether a parameter can follow a shape."""
 
 
@@ -32,7 +32,7 @@ class TermSearch:
         self,
         data: Regression,
         unchanged: TermFit,
-        shapes: Sequence[Shape],
+        shapes: Sequence[TermShape],
         allowed: Allowed,
         breadth: int,
     ) -> None:

@@ -14,7 +14,7 @@ from discrepant.screening.repairs.fitting import (
     standard_errors,
 )
 from discrepant.screening.repairs.leftover import LeftoverTests
-from discrepant.screening.repairs.problem import RepairProblem as RepairProblem
+from discrepant.screening.repairs.problem import RepairProblem
 from discrepant.screening.repairs.search import MOST_OFFERS, TermSearch
 from discrepant.screening.repairs.shapes import library
 

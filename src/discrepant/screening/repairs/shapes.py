@@ -43,7 +43,7 @@ class ShapeConstant:
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class TermShape:
     inputs: tuple[int, ...]
     parts: tuple[str, ...]
     """Each gets a coefficient."""
@@ -66,9 +66,9 @@ def variables(regressors: Sequence[Regressor]) -> dict[str, Floats]:
     return named
 
 
-def library(regressors: Sequence[Regressor], among: Sequence[int]) -> list[Shape]:
+def library(regressors: Sequence[Regressor], among: Sequence[int]) -> list[TermShape]:
     """The shapes of the inputs `among`, which come most suspect first."""
-    shapes = [Shape((), ("1",), 0.0), *(*_single(j, regressors[j]) for j in among)]
+    shapes = [TermShape((), ("1",), 0.0), *(*_single(j, regressors[j]) for j in among)]
     paired = among[:MOST_PAIRED]
     numeric = [j for j in paired if not regressors[j].categories and regressors[j].period is None]
     for i, j in combinations(numeric, 2):
@@ -77,7 +77,7 @@ def library(regressors: Sequence[Regressor], among: Sequence[int]) -> list[Shape
         if 0 < regressors[i].categories <= MOST_CATEGORIES and j in numeric:
             x = _less(f"x{j}", _reference(regressors[j].values))
             slopes = tuple(f"x{i}_{k} * {x}" for k in range(regressors[i].categories))
-            shapes.append(Shape((i, j), slopes, _PAIR_COST, by_category=x))
+            shapes.append(TermShape((i, j), slopes, _PAIR_COST, by_category=x))
     return shapes
 
 
@@ -94,11 +94,11 @@ def roundest(low: float, high: float) -> float:
     return low
 
 
-def _single(j: int, regressor: Regressor) -> Iterator[Shape]:
+def _single(j: int, regressor: Regressor) -> Iterator[TermShape]:
     x, values = f"x{j}", regressor.values
     if regressor.categories:
         if regressor.categories <= MOST_CATEGORIES:
-            yield Shape(
+            yield TermShape(
                 (j,),
                 tuple(f"{x}_{k}" for k in range(1, regressor.categories)),
                 0.0,
@@ -108,25 +108,25 @@ def _single(j: int, regressor: Regressor) -> Iterator[Shape]:
     if regressor.period is not None:
         for harmonic in 1, 2:
             angle = f"{2 * harmonic} * pi * {x} / {regressor.period:.15g}"
-            yield Shape((j,), (f"cos({angle})", f"sin({angle})"), harmonic - 1.0)
+            yield TermShape((j,), (f"cos({angle})", f"sin({angle})"), harmonic - 1.0)
         return
     distinct, usual = len(np.unique(values)), _reference(values)
     far_from_zero = np.abs(values).min() > np.ptp(values) / 4
     if far_from_zero:
-        yield Shape((j,), (_less(x, usual),), -0.1)
+        yield TermShape((j,), (_less(x, usual),), -0.1)
     for power in _powers(values):
-        yield Shape((j,), (_power(x, power),), _POWERS[power])
+        yield TermShape((j,), (_power(x, power),), _POWERS[power])
     if distinct > 2 and values.min() > 0:
-        yield Shape((j,), (f"log({_over(x, usual)})",), 1.5)
+        yield TermShape((j,), (f"log({_over(x, usual)})",), 1.5)
         if far_from_zero:  # as in Arrhenius's law
-            yield Shape((j,), (f"(1 / {x} - 1 / {usual:.15g})",), _POWERS[-1] - 0.1)
+            yield TermShape((j,), (f"(1 / {x} - 1 / {usual:.15g})",), _POWERS[-1] - 0.1)
     if distinct > 2 and values.min() < 0 < values.max():
-        yield Shape((j,), (f"abs({x})",), 3.0)
-        yield Shape((j,), (f"sign({x})",), 3.0)
-        yield Shape((j,), (f"{x} * abs({x})",), 3.0)
+        yield TermShape((j,), (f"abs({x})",), 3.0)
+        yield TermShape((j,), (f"sign({x})",), 3.0)
+        yield TermShape((j,), (f"{x} * abs({x})",), 3.0)
     for text, cost, constants in _flexible(x, values):
         if distinct > 2 * len(constants) + 2:
-            yield Shape((j,), (text,), _FLEXIBLE_COST + cost, constants)
+            yield TermShape((j,), (text,), _FLEXIBLE_COST + cost, constants)
 
 
 def _flexible(x: str, values: Floats) -> Iterator[tuple[str, float, dict[str, ShapeConstant]]]:
@@ -163,17 +163,17 @@ def _flexible(x: str, values: Floats) -> Iterator[tuple[str, float, dict[str, Sh
     yield f"sin(2 * pi * {moved} / a + b)", 3, {"a": period, "b": phase}
 
 
-def _pairs(i: int, j: int, first: Floats, second: Floats) -> Iterator[Shape]:
+def _pairs(i: int, j: int, first: Floats, second: Floats) -> Iterator[TermShape]:
     x, y = f"x{i}", f"x{j}"
     for p, q in product(_powers(first), _powers(second)):
         if p in _PAIRED_POWERS and q in _PAIRED_POWERS:
             (top, upper), (other, power) = sorted([(x, p), (y, q)], key=lambda pair: pair[1] < 0)
             text = f"{_power(top, upper)} {'*' if power > 0 else '/'} {_power(other, abs(power))}"
-            yield Shape((i, j), (text,), _PAIR_COST + _POWERS[p] + _POWERS[q])
+            yield TermShape((i, j), (text,), _PAIR_COST + _POWERS[p] + _POWERS[q])
     if 1 / 3 < np.ptp(first) / np.ptp(second) < 3:  # then they may share their units
         middle = roundest(*np.quantile(first + second, [0.4, 0.6]))
-        yield Shape((i, j), (f"({x} - {y})",), _PAIR_COST + 1)
-        yield Shape((i, j), (f"({_less(f'{x} + {y}', middle).strip('()')})",), _PAIR_COST + 2)
+        yield TermShape((i, j), (f"({x} - {y})",), _PAIR_COST + 1)
+        yield TermShape((i, j), (f"({_less(f'{x} + {y}', middle).strip('()')})",), _PAIR_COST + 2)
 
 
 def _powers(values: Floats) -> list[float]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from discrepant.core.formula import Formula
-from discrepant.screening.repairs.shapes import Shape
+from discrepant.screening.repairs.shapes import TermShape
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ compiled = lru_cache(maxsize=1024)(Formula)
 
 @dataclass(frozen=True)
 class Term:
-    shape: Shape
+    shape: TermShape
     link: Link
     parameter: int | None
     """The one that it changes. With None it changes the output."""
