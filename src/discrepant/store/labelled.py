@@ -96,7 +96,9 @@ class Arrays(Part[xr.Dataset]):
     """For a large variable of a few words: the words. It is stored as CF flags."""
 
     def write(self, value: xr.Dataset, group: NewGroup, label: str) -> None:
-        inner = group.child(label)
+        self.fill(value, group.child(label))
+
+    def fill(self, value: xr.Dataset, inner: NewGroup) -> None:
         for name in [*value.coords, *value.data_vars]:
             variable = value.variables[name]
             write_values(
@@ -129,10 +131,15 @@ class ArvizGroups(Part[xr.DataTree]):
     """A DataTree of draws. Its groups go into the result's own group, where ArviZ looks."""
 
     about: Mapping[str, About] = frozendict()
+    repeated: tuple[str, ...] = ()
+    """Groups that lie again inside themselves, at the path that users' scripts read."""
 
     def write(self, value: xr.DataTree, group: NewGroup, label: str) -> None:
+        arrays = Arrays(self.about)
         for name, node in value.children.items():
-            Arrays(self.about).write(node.to_dataset(), group, name)
+            arrays.fill(node.to_dataset(), inner := group.child(name))
+            if name in self.repeated:
+                arrays.write(node.to_dataset(), inner, name)
 
     def read(self, group: SavedGroup, label: str) -> xr.DataTree:
         names = (name for name in _ARVIZ_GROUPS if name in group.children)

@@ -39,6 +39,8 @@ def test_the_posterior_is_where_arviz_looks(result_of, folder_of):
     with xr.open_datatree(folder_of("screen") / "result.nc") as tree:
         for group in "posterior", "sample_stats":
             xr.testing.assert_equal(tree[group].to_dataset(), draws[group].to_dataset())
+    again = xr.load_dataset(folder_of("screen") / "result.nc", group="posterior/posterior")
+    xr.testing.assert_equal(again, draws["posterior"].to_dataset())
 
 
 @pytest.mark.parametrize("kind", ["comparison", "table"])

@@ -243,7 +243,8 @@ SCREEN: ResultLayout[ScreenResult] = layout(
                 "noise_scale": f"scale of the noise{_SIZE}",
                 "noise_share": pure("the noise's share of the variance"),
                 "lp": pure("log posterior density"),
-            }
+            },
+            repeated=("posterior",),
         ),
         "converged": _CONVERGED,
         "unsettled_parameters": TextList(),
