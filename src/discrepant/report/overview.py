@@ -12,6 +12,7 @@ lazy from matplotlib.figure import Figure
 from discrepant.core.result import Result
 from discrepant.report.outline import Outline
 lazy from discrepant.report.exhibit import Exhibit
+lazy from discrepant.report.plots.panel import draw_all
 
 _MODULES = {
     "CheckResult": "check",
@@ -34,7 +35,6 @@ def evidence_of(result: Result) -> list[Exhibit]:
 
 
 def main_figure(result: Result) -> Figure:
-    from discrepant.report.plots.panel import draw_all
 
     return draw_all(_module("evidence", result).main_panels(result), None)[0].figure
 
