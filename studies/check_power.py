@@ -9,7 +9,7 @@ from studies._common import print_table, replicate
 from studies._ensembles import SD, Case, erring, exact, problem_of
 from studies.check_rates import LEVEL, TESTS, default_p_values, third_p_value
 
-FLAWED, RIGHT, DRAWS = 200, 1000, 1000
+FLAWED, RIGHT, DRAWS = 100, 400, 1000
 INDEPENDENT, SMOOTH, SHARED = (1e-3, 1), (1000, 2), (1e9, 1)
 
 

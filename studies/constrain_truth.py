@@ -109,7 +109,9 @@ def rows() -> Iterator[dict]:
             "median share left": f"{np.median(shares):.2%}",
         }
 
-    yield row("24 settings x 10", "none", {}, replicate(partial(stochastic, 24, 10), 100))
+    for repeats, count in (4, 100), (10, 30):
+        outcomes = replicate(partial(stochastic, 24, repeats), count)
+        yield row(f"24 settings x {repeats}", "none", {}, outcomes)
     for *case, count in CASES:
         yield row(*case, replicate(partial(trial, *case), count))
     if E3SM.exists():
