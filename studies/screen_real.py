@@ -33,6 +33,7 @@ def row(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         "outcome": result.outcome,
         "inclusion": ", ".join(f"{name} {p:.2f}" for name, p in result.inclusion.items()),
         "converged": "yes" if result.converged else "no",
+        "first repair": result.repairs[0].term if result.repairs else "none",
     }
 
 
