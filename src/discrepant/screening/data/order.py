@@ -29,7 +29,7 @@ class RowOrder(NamedTuple):
         turns = np.array([np.count_nonzero(np.diff(column[column != 0])) for column in steps.T])
         levels = np.array([len(np.unique(column)) for column in ranks.T])
         # A sweep turns twice in a run through its levels. What wanders turns every other step.
-        steady = (turns <= np.maximum(0.2, 2 / levels) * moves) | (moves < rows / 2)
+        steady = (turns <= np.maximum(1 / 3, 2 / levels) * moves) | (moves < rows / 2)
         trend = np.abs(np.linspace(-1, 1, rows) @ ranks) * np.sqrt(3) / (rows + 1)
         is_sorted = (trend > 0.95) & (moves > rows / 2)
         return cls(
