@@ -84,7 +84,8 @@ def chances_of(data: FieldData, request: Request, options: Options) -> Floats:
 
 def prior_for(problem: ScreeningProblem, posed: Posed, chances: Floats) -> DefaultPrior:
     outliers = "outliers" in posed.noise.allowed
-    prior = DefaultPrior(problem, default_inclusion(chances), outliers=outliers)
+    inclusion = default_inclusion(chances, replicated=problem.settings is not None)
+    prior = DefaultPrior(problem, inclusion, outliers=outliers)
     if posed.fits_exactly:  # nothing is left to explain, and the last digit is the noise
         prior.free[:OFFSET] = False
     return prior

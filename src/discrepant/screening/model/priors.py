@@ -65,10 +65,15 @@ class InclusionPrior:
         return self._log_by_size[(active & self._by_size).sum(axis=-1)] + active @ self._log_odds
 
 
-def default_inclusion(chances: Floats, odds: float = FLAW_ODDS) -> InclusionPrior:
-    """However many they are, these are the odds that any is active."""
-    count = int(np.isnan(chances).sum()) or 1
-    return InclusionPrior(chances, decay=0.5, first=odds / (1 - 0.5**count))
+def default_inclusion(
+    chances: Floats, odds: float = FLAW_ODDS, *, replicated: bool = False
+) -> InclusionPrior:
+    """However many they are, these are the odds that any is active.
+
+    With replicates the evidence rests on few settings, whose errors several inputs can imitate.
+    """
+    count, decay = int(np.isnan(chances).sum()) or 1, 0.25 if replicated else 0.5
+    return InclusionPrior(chances, decay, first=odds / np.sum(decay ** np.arange(1, count + 1)))
 
 
 class Prior(ABC):
