@@ -31,7 +31,8 @@ def outcome_of(result: Evidence) -> ScreenOutcome:
 
 def _finding(result: Evidence) -> ScreenOutcome:
     likely = result.method == "exact" and result.any_discrepancy > 0.5
-    if result.flagged or likely or unresolved_groups(result):
+    # A discrepancy that may well be flat, and has no input to name, is first of all a bias.
+    if result.flagged or unresolved_groups(result) or (likely and not is_biased(result)):
         return ScreenOutcome.FLAWED
     if result.unexplained:
         return ScreenOutcome.UNEXPLAINED
@@ -43,7 +44,7 @@ def is_biased(result: Evidence) -> bool:
     (mean, lower, upper), rows = result.offset, result.rows
     if lower <= 0 <= upper:
         return False
-    if result.method == "exact" and result.any_discrepancy <= 0.5:
+    if result.method == "exact" and result.inclusion.max() <= 0.5:
         chances = result.assumptions["probability"]
         # Setting aside the long tail of lopsided noise shifts the rest, but by less than its size.
         is_skew = chances["outliers"] > 0.5 and abs(mean) < result.noise["mean"]
